@@ -1,0 +1,1 @@
+"""Case base, gates, improvers and criteria: arrays in, arrays out, no knowledge of any plant."""

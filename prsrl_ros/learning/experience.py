@@ -1,0 +1,81 @@
+"""What happened on the plant: one observation, and the record of one episode."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+Indices = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+EMPTY: Array = np.empty(0)
+
+
+class Source(IntEnum):
+    """Who chose an action."""
+
+    NONE = 0
+    TEACHER = 1
+    LEARNER = 2
+    HUMAN = 3
+    FALLBACK = 4
+
+
+class Ending(IntEnum):
+    """How an episode ended."""
+
+    RUNNING = 0
+    TIME_LIMIT = 1
+    FAILURE = 2
+
+
+@dataclass(slots=True)
+class Observation:
+    """A state, with the action (in the plant's units) that led to it and that action's reward.
+
+    At step 0 `applied` is empty. An observation that is not `valid` (a stale sensor, a value
+    that is not finite) is never acted on by the learner or learned from.
+    """
+
+    episode: int
+    step: int
+    state: Array
+    reward: float
+    ending: Ending
+    applied: Array
+    applied_by: Source
+    dt: float
+    valid: bool = True
+
+
+@dataclass(frozen=True, kw_only=True)
+class Episode:
+    """T transitions. Row t leads from `states[t]` to `states[t + 1]`; every number is finite.
+
+    In real time T varies, and rows that are not `valid` span a gap: their action and reward
+    mean nothing. Actions are scaled to [-1, 1].
+    """
+
+    states: Array  # (T + 1, n)
+    actions: Array  # (T, m), what was really applied
+    rewards: Array  # (T,)
+    sources: Indices  # (T,), of Source
+    valid: Mask  # (T,)
+    cases: Indices  # (T,), the nearest case of the policy that flew, or -1
+    failed: bool
+
+    def __len__(self) -> int:
+        return len(self.rewards)
+
+    def by(self, source: Source) -> Mask:
+        """The valid rows whose action `source` chose."""
+        mask: Mask = self.valid & (self.sources == source)
+        return mask
+
+    @property
+    def total_reward(self) -> float:
+        """The return, with each gap counted at the mean reward."""
+        seen = self.rewards[self.valid]
+        return float(seen.mean() * len(self)) if len(seen) else 0.0

@@ -1,0 +1,58 @@
+"""All that the learner may be told about a plant."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from prsrl_ros.learning.experience import Array, Mask
+
+
+@dataclass(frozen=True)
+class Box:
+    """Lower and upper bounds, each of shape (n,); infinite where there is none."""
+
+    low: Array
+    high: Array
+
+    def contains(self, points: Array) -> Mask:
+        """Whether each of `points`, shape (..., n), is inside. NaN is never inside."""
+        inside: Mask = ((points >= self.low) & (points <= self.high)).all(axis=-1)
+        return inside
+
+    def clip(self, points: Array) -> Array:
+        return np.minimum(np.maximum(points, self.low), self.high)
+
+    def to_unit(self, points: Array) -> Array:
+        """Map a finite box onto [-1, 1]."""
+        return (points - self._centre) / self._radius
+
+    def from_unit(self, points: Array) -> Array:
+        """Map [-1, 1] back onto a finite box, clipping what lies outside."""
+        return self.clip(self._centre + self._radius * points)
+
+    @cached_property
+    def _centre(self) -> Array:
+        return (self.high + self.low) / 2
+
+    @cached_property
+    def _radius(self) -> Array:
+        return (self.high - self.low) / 2
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task:
+    """The action bounds and, if the user gave them, the state's scales and limits."""
+
+    actions: Box
+    limits: Box  # leaving it is a failure
+    soft_limits: Box  # outside it the teacher acts, and no state becomes a case
+    scales: Array | None  # (n,), distances are Euclidean in state / scales
+
+    @property
+    def state_size(self) -> int:
+        return len(self.limits.low)
+
+    @property
+    def action_size(self) -> int:
+        return len(self.actions.low)
