@@ -35,7 +35,7 @@ class Ending(IntEnum):
 class Observation:
     """A state, with the action (in the plant's units) that led to it and that action's reward.
 
-    At step 0 `applied` is empty. An observation that is not `valid` (a stale sensor, a value
+    After a reset `applied` is empty. An observation that is not `valid` (a stale sensor, a value
     that is not finite) is never acted on by the learner or learned from.
     """
 
@@ -48,6 +48,16 @@ class Observation:
     applied_by: Source
     dt: float
     valid: bool = True
+
+    @property
+    def after_reset(self) -> bool:
+        """False at the start of an episode that is only a slice of continuous operation."""
+        return self.step == 0 and not len(self.applied)
+
+    def follows(self, previous: "Observation") -> bool:
+        """Whether one valid transition leads here from `previous`."""
+        adjacent = self.episode == previous.episode and self.step == previous.step + 1
+        return adjacent and self.valid and previous.valid
 
 
 @dataclass(frozen=True, kw_only=True)

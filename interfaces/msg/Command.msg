@@ -1,0 +1,8 @@
+# The answer to one observation. Its stamp, episode and step are that observation's, and the
+# plant ignores a command that answers any other.
+
+builtin_interfaces/Time stamp
+uint32 episode
+uint32 step
+float64[] action  # in the plant's units; in real time, empty leaves the step to the teacher
+uint8 source      # as in Decision

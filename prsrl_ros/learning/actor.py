@@ -1,0 +1,77 @@
+"""Algorithm 2, safe π-reuse, one step at a time: the teacher or Gaussian exploration."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from prsrl_ros.learning.experience import EMPTY, Array, Observation, Source
+from prsrl_ros.learning.gates import Gate, GateFactory
+from prsrl_ros.learning.policy import Suggestion
+from prsrl_ros.learning.randomness import Role, generator
+from prsrl_ros.learning.task import Task
+from prsrl_ros.settings import Settings
+
+
+@dataclass(slots=True)
+class Choice:
+    """Who acts on one observation, and why."""
+
+    source: Source
+    reason: str
+    distance: float
+    risk: float
+    action: Array  # the learner's, in the plant's units; empty if the step is the teacher's
+
+    @property
+    def needs_advice(self) -> bool:
+        return self.source is Source.TEACHER
+
+    def with_advice(self, advice: Array) -> Array:
+        """The action to apply when the choice needs the teacher's advice."""
+        return advice
+
+
+class Actor:
+    """Applies the gates to each suggestion. The highest risk counts."""
+
+    def __init__(self, settings: Settings, task: Task, gates: Mapping[str, GateFactory]) -> None:
+        self.settings = settings  # replaced when sigma or k is changed live
+        self._task = task
+        self._factories = gates
+        self._gates: dict[str, Gate] = {}
+        self._episode = -1
+
+    def choose(self, observation: Observation, suggestion: Suggestion) -> Choice:
+        settings = self.settings
+        if observation.episode != self._episode:
+            self._begin(observation)
+
+        # Line 4. A gate that answers NaN counts as certain risk.
+        risk, reason = 0.0, "no_case"
+        for name, gate in self._gates.items():
+            opinion = gate(observation, suggestion, settings)
+            if not opinion <= risk:
+                risk, reason = opinion if opinion < 1 else 1.0, name
+        if not observation.valid:
+            risk, reason = 1.0, "invalid_observation"
+        elif not math.isfinite(suggestion.distance + sum(suggestion.action.tolist())):
+            risk = 1.0
+
+        # Line 5.
+        if self._rng.random() < risk:
+            return Choice(Source.TEACHER, reason, suggestion.distance, risk, EMPTY)
+
+        # Line 6, with equation 2.
+        action = suggestion.action
+        if not settings.deploy:
+            sigma = suggestion.sigma if settings.sigma is None else settings.sigma
+            action = action + suggestion.noise_scale * self._rng.normal(0.0, sigma, len(action))
+        action = self._task.actions.from_unit(action)
+        return Choice(Source.LEARNER, "known", suggestion.distance, risk, action)
+
+    def _begin(self, observation: Observation) -> None:
+        self._episode = observation.episode
+        role = Role.EVALUATED_ACTOR if self.settings.deploy else Role.ACTOR
+        self._rng = generator(self.settings.seed, role, observation.episode)
+        if observation.after_reset or not self._gates:
+            self._gates = {name: make(self._task) for name, make in self._factories.items()}

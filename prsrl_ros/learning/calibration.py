@@ -1,0 +1,42 @@
+"""Section 6.1: settings from episodes that the teacher drove."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from prsrl_ros.learning.experience import Array, Episode, Indices, Source
+
+_NOISE_SHARE = 0.1  # of the spread of the teacher's own actions
+_LEAST_SIGMA = 1e-4
+
+
+def derive_scales(episodes: Sequence[Episode]) -> Array:
+    """Each state entry's standard deviation, or 1 for an entry that never moved."""
+    states = np.concatenate([e.states[:-1][e.valid] for e in episodes])
+    spread = states.std(axis=0)
+    return np.where(spread > 1e-9 * np.abs(states).max(axis=0), spread, 1.0)
+
+
+def derive_theta(episodes: Sequence[Episode], scales: Array) -> float:
+    """The mean distance between consecutive states."""
+    moves = np.concatenate([np.diff(e.states / scales, axis=0)[e.valid] for e in episodes])
+    return float(np.linalg.norm(moves, axis=1).mean()) or 1e-6
+
+
+def derive_sigma(episodes: Sequence[Episode]) -> float:
+    """Noise that is small beside what the teacher does anyway."""
+    actions = np.concatenate([e.actions[e.by(Source.TEACHER)] for e in episodes])
+    return max(_NOISE_SHARE * float(np.median(actions.std(axis=0))), _LEAST_SIGMA)
+
+
+def spaced(points: Array, radius: float) -> Indices:
+    """The points, shape (T, n), that lie more than `radius` from every earlier one that is kept."""
+    tree = cKDTree(points)
+    covered = np.zeros(len(points), dtype=bool)
+    kept = []
+    for index, point in enumerate(points):
+        if not covered[index]:
+            kept.append(index)
+            covered[tree.query_ball_point(point, radius)] = True
+    return np.array(kept, dtype=np.int64)

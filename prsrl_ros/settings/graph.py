@@ -1,0 +1,40 @@
+"""Settings of the ROS graph and of real time."""
+
+from dataclasses import dataclass
+
+from prsrl_ros.settings.run import NODES
+from prsrl_ros.settings.schema import setting
+
+
+@dataclass(frozen=True, kw_only=True)
+class GraphSettings:
+    """Graph"""
+
+    namespace: str = setting("", "The ROS namespace of every node")
+    network: bool = setting(False, "Let a simulated plant's graph leave this machine", once=True)
+    nodes: tuple[str, ...] = setting(
+        (), "Start only these; the rest run elsewhere", choices=NODES, argument_only=True
+    )
+    timeout_sec: float = setting(
+        60.0, "How long a node is awaited before the run aborts", unit="s", above=0
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class RealtimeSettings:
+    """Real time"""
+
+    realtime: bool = setting(False, "The plant never waits; always so on hardware")
+    armed: bool = setting(
+        False, "Hardware: let the learner act once the checks pass", argument_only=True
+    )
+    rate_hz: float | None = setting(
+        None, "Steps a second of a simulated plant; auto is its own", above=0, at_most=1000
+    )
+    deadline: float = setting(
+        0.5, "How long the arbiter waits for commands", unit="periods", above=0, at_most=0.9
+    )
+    stop_command: tuple[float, ...] = setting(
+        (), "What a simulated plant gets when the teacher is silent; needed in real time"
+    )
+    use_sim_time: bool = setting(False, "Hardware: keep time by /clock")

@@ -1,0 +1,12 @@
+"""Settings for making recordings and for starting from them."""
+
+from dataclasses import dataclass
+
+from prsrl_ros.settings.schema import setting
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecordingSettings:
+    """Recordings"""
+
+    record: bool = setting(False, "Write a bag into the run folder")

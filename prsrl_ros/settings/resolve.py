@@ -1,0 +1,114 @@
+"""From what users typed to the settings of a run."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from prsrl_ros.errors import InputError
+from prsrl_ros.settings import DECLARED, Settings, parse
+from prsrl_ros.settings.files import merge, read_parameters
+from prsrl_ros.settings.schema import as_section
+from prsrl_ros.share import share_path
+
+SETTINGS_FILE = "settings.yaml"
+_PER_METHOD = "per_method"
+_FIXED_BY_A_SAVED_RUN = ("plant", "method", "scales")
+_HARDWARE_ONLY = ("use_sim_time", "armed")
+
+
+def split_arguments(words: Iterable[str]) -> dict[str, str]:
+    """`name:=value` words as a dictionary."""
+    arguments = {}
+    for word in words:
+        name, separator, value = word.partition(":=")
+        if not separator:
+            raise InputError(f"settings are written name:=value, not '{word}'")
+        arguments[name] = value
+    return arguments
+
+
+def resolve(arguments: Mapping[str, object], files: Sequence[Path] = ()) -> Settings:
+    """Layer the plant's defaults, a saved run's settings, files and arguments; the later win."""
+    given = parse(arguments)
+    if given.get("config"):
+        files = [*files, Path(given["config"]).expanduser()]
+    layers = [_read(path, given.get("namespace")) for path in files] + [given]
+
+    saved_run = _last(layers, "resume") or _last(layers, "deploy")
+    saved = _inherited(Path(saved_run).expanduser(), bool(given.get("resume"))) if saved_run else {}
+    layers.insert(0, saved)
+    plant = _last(layers, "plant")
+    layers.insert(0, _read(share_path("config", f"{plant}.yaml"), ""))
+
+    method = _last(layers, "method").lower()
+    values: dict[str, Any] = {}
+    for layer in layers:
+        own = layer.pop(_PER_METHOD, {}).get(method, {})
+        values = merge(values, layer | own)
+    settings = Settings(**values | {"method": method})
+    for name in _FIXED_BY_A_SAVED_RUN:
+        if name in saved and saved[name] != getattr(settings, name):
+            raise InputError(
+                f"{saved_run} was made with {name} {saved[name]}, not {getattr(settings, name)}"
+            )
+    return _consistent(settings)
+
+
+def _last(layers: Sequence[Mapping[str, Any]], name: str) -> Any:
+    return next((layer[name] for layer in reversed(layers) if name in layer), DECLARED[name].default)
+
+
+def _read(path: Path, namespace: str | None) -> dict[str, Any]:
+    written = read_parameters(path, namespace)
+    try:
+        sections = as_section(_PER_METHOD, written.pop(_PER_METHOD, {}))
+        per_method = {name: parse(as_section(name, own)) for name, own in sections.items()}
+        values = parse(written)
+        for layer in (values, *per_method.values()):
+            for name in layer:
+                if DECLARED[name].rules.argument_only:
+                    raise InputError(f"{name} can only be an argument, {name}:=...")
+            for name in layer.keys() & {"teacher", "failure"}:
+                layer[name] = _anchored(layer[name], path.parent)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    return values | {_PER_METHOD: per_method}
+
+
+def _inherited(folder: Path, resuming: bool) -> dict[str, Any]:
+    if not (folder / SETTINGS_FILE).is_file():
+        raise InputError(f"{folder} is not a run folder: it has no {SETTINGS_FILE}")
+    saved = _read(folder / SETTINGS_FILE, None)
+    del saved[_PER_METHOD]
+    if not resuming:
+        saved.pop("max_failures", None)
+    return {name: value for name, value in saved.items() if not DECLARED[name].rules.once}
+
+
+def _anchored(reference: str, folder: Path) -> str:
+    """Make the file in `FILE.py:NAME` absolute: beside `folder` if it is there."""
+    file, _, name = reference.rpartition(":")
+    if not file.endswith(".py"):
+        return reference
+    path = Path(file).expanduser()
+    return f"{(folder / path if (folder / path).exists() else path).absolute()}:{name}"
+
+
+def _consistent(settings: Settings) -> Settings:
+    hardware = settings.plant == "hardware"
+    namespace = settings.namespace.strip("/")
+    if namespace and not re.fullmatch(r"[A-Za-z_]\w*(/[A-Za-z_]\w*)*", namespace, re.ASCII):
+        raise InputError(f"namespace '{namespace}' must be letters, digits and _, no digit first")
+    for name in _HARDWARE_ONLY:
+        if getattr(settings, name) and not hardware:
+            raise InputError(f"{name} is for hardware, and the {settings.plant} is simulated")
+    if settings.alternate and not settings.deploy:
+        raise InputError("alternate compares a saved policy with the teacher: give deploy:=DIR")
+    return settings.changed(
+        namespace=namespace,
+        realtime=settings.realtime or hardware,
+        teacher=_anchored(settings.teacher, Path()),
+        failure=_anchored(settings.failure, Path()),
+        deploy=settings.deploy and Path(settings.deploy).expanduser().absolute(),
+    )

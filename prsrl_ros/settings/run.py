@@ -1,0 +1,51 @@
+"""Settings of the run and of its plant."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from prsrl_ros.settings.schema import setting
+
+PLANTS = ("helicopter", "business", "gym", "hardware")
+NODES = ("plant", "bridge", "teacher", "case_base", "learner", "monitor", "recorder")
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunSettings:
+    """Run"""
+
+    episodes: int = setting(30, "Episodes in all, resumed ones too", at_least=1, at_most=10**6)
+    steps: int = setting(600, "The longest episode", unit="steps", at_least=1, at_most=10**6)
+    seed: int = setting(0, "Fixes every random draw", at_least=0, at_most=2**63 - 1)
+    out: str = setting("", "The run folder; by default a new one under runs/", once=True)
+    config: str = setting("", "A ROS parameter file; arguments beat it", argument_only=True)
+    resume: str = setting("", "A run folder to continue", argument_only=True)
+    deploy: str = setting("", "A run folder whose best policy acts, with no noise or learning")
+    alternate: bool = setting(False, "With deploy: the teacher takes every other episode")
+    max_failures: int | None = setting(
+        None, "Stop at this many failures (0 or 1: at the first); auto never stops", at_least=0
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlantSettings:
+    """Plant and teacher"""
+
+    plant: str = setting("helicopter", "Set by the launch file or the command", choices=PLANTS)
+    teacher: str = setting(
+        "baseline",
+        "baseline (the plant's own), FILE.py:NAME or MODULE:NAME (a function or class), "
+        "service[:NAME] (your node), or topic[:NAME] (your controller; real time only)",
+    )
+    wind: str = setting("2009/1", "Helicopter: 2009/N, 2008/N, none, or the 2 or 8 raw numbers")
+    env: str = setting("", "Gym: the environment's id")
+    failure: str = setting(
+        "", "Gym: which endings are failures: terminated, never, or FILE.py:FUNCTION"
+    )
+    robot: dict[str, Any] = setting({}, "Hardware: how topics map to states and actions")
+    scales: tuple[float, ...] | None = setting(
+        None, "Distances are Euclidean in state / scales", above=0
+    )
+    limits_low: tuple[float, ...] = setting((), "A state below this is a failure", infinite=True)
+    limits_high: tuple[float, ...] = setting((), "A state above this is a failure", infinite=True)
+    soft_low: tuple[float, ...] = setting((), "Below this the teacher acts", infinite=True)
+    soft_high: tuple[float, ...] = setting((), "Above this the teacher acts", infinite=True)
