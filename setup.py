@@ -124,6 +124,7 @@ setup(
     ],
     install_requires=[
         "jinja2>=3.1",
+        "joblib>=1.3",
         "matplotlib>=3.6",
         "numpy>=1.26",
         "PyYAML>=6",
@@ -152,7 +153,7 @@ setup(
     entry_points={
         "console_scripts": [
             "prsrl = prsrl_ros.cli:main",
-            *(f"prsrl_{node} = prsrl_ros.nodes.{node}:main" for node in NODES),
+            *(f"prsrl_{node} = prsrl_ros.nodes.main:{node}" for node in NODES),
         ],
     },
     cmdclass={"install_data": InstallData, "develop": Develop},
