@@ -48,7 +48,7 @@ class Decisions(NamedTuple):
         return Budget(self.advertising, self.sales_network, self.research, self.training)
 
     def within_bounds(self) -> "Decisions":
-        return self._make(map(min, map(max, self, LOWEST), HIGHEST))
+        return Decisions._make(map(min, map(max, self, LOWEST), HIGHEST))
 
 
 REPORT_UNITS = (
