@@ -9,9 +9,13 @@ from types import ModuleType
 class InputError(ValueError):
     """A setting, file or value from the user is wrong. The message names the cause."""
 
+    status = 2
+
 
 class RunError(RuntimeError):
     """A run cannot go on, for instance because the teacher raised."""
+
+    status = 1
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
@@ -29,4 +33,6 @@ def require(module: str, purpose: str) -> ModuleType:
         return importlib.import_module(module)
     except ImportError as error:
         package = module.partition(".")[0]
-        raise InputError(f"{purpose} needs the '{package}' package: pip install {package}") from error
+        raise InputError(
+            f"{purpose} needs the '{package}' package: pip install {package}"
+        ) from error

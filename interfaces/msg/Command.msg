@@ -6,3 +6,8 @@ uint32 episode
 uint32 step
 float64[] action  # in the plant's units; in real time, empty leaves the step to the teacher
 uint8 source      # as in Decision
+
+# The learner's grounds, as in Decision. In real time the arbiter has the last word on them.
+string reason
+float64 distance
+float64 risk

@@ -8,6 +8,7 @@ from prsrl_ros.errors import unknown
 from prsrl_ros.learning import gates
 from prsrl_ros.learning.actor import Actor
 from prsrl_ros.learning.gates import GateFactory, stateless
+from prsrl_ros.learning.guided import GuidedImprover, Latch
 from prsrl_ros.learning.policy import Improver
 from prsrl_ros.learning.prsrl import NoImprover, PaperImprover
 from prsrl_ros.learning.task import Task
@@ -28,6 +29,7 @@ class Method:
 
 
 METHODS: dict[str, Method] = {
+    "guided": Method(GuidedImprover, ("sigmoid",), {"latch": Latch}),
     "prsrl": Method(PaperImprover, ("sigmoid",)),
     "pisrl": Method(
         lambda settings, task: PaperImprover(settings, task, settings.clone_episodes),

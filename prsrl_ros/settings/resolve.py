@@ -56,7 +56,9 @@ def resolve(arguments: Mapping[str, object], files: Sequence[Path] = ()) -> Sett
 
 
 def _last(layers: Sequence[Mapping[str, Any]], name: str) -> Any:
-    return next((layer[name] for layer in reversed(layers) if name in layer), DECLARED[name].default)
+    return next(
+        (layer[name] for layer in reversed(layers) if name in layer), DECLARED[name].default
+    )
 
 
 def _read(path: Path, namespace: str | None) -> dict[str, Any]:

@@ -49,3 +49,14 @@ class PlantSettings:
     limits_high: tuple[float, ...] = setting((), "A state above this is a failure", infinite=True)
     soft_low: tuple[float, ...] = setting((), "Below this the teacher acts", infinite=True)
     soft_high: tuple[float, ...] = setting((), "Above this the teacher acts", infinite=True)
+
+    @property
+    def teacher_kind(self) -> str:
+        """`service`, `topic`, or `code` for one that our own teacher node runs."""
+        kind = self.teacher.partition(":")[0]
+        return kind if kind in ("service", "topic") else "code"
+
+    @property
+    def teacher_name(self) -> str:
+        """The service or topic that the teacher is reached by, if the setting names one."""
+        return "" if self.teacher_kind == "code" else self.teacher.partition(":")[2]

@@ -126,6 +126,15 @@ class Declaration:
         notes = ", ".join(note for note in (self.rules.unit, self.range) if note)
         return self.rules.description + (f" ({notes})" if notes else "")
 
+    @property
+    def default_text(self) -> str:
+        """The default as users would write it, or nothing if it is empty."""
+        if self.default is None:
+            return AUTO
+        if isinstance(self.default, bool):
+            return str(self.default).lower()
+        return as_text(self.name, self.default) if self.default not in ((), {}) else ""
+
     def parse(self, value: object) -> Any:
         """The checked value for what a user wrote."""
         if self.default is None and (value is None or str(value).strip().lower() == AUTO):

@@ -1,0 +1,1 @@
+"""Improve on an existing controller, live, with that controller as the safety net."""

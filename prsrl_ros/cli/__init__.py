@@ -1,0 +1,38 @@
+"""The `prsrl` command. Each subcommand is a module here, imported only when it is run."""
+
+import argparse
+import importlib
+import signal
+import sys
+from collections.abc import Sequence
+
+from prsrl_ros.cli.parser import make_parser
+from prsrl_ros.errors import InputError, RunError
+
+_INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    arguments = make_parser().parse_args([word for word in words if ":=" not in word])
+    arguments.settings = [word for word in words if ":=" in word]
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
+    try:
+        return _run(arguments)
+    except (InputError, RunError) as error:
+        print(f"prsrl: {error}", file=sys.stderr)
+        return error.status
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    from prsrl_ros.settings.resolve import split_arguments
+
+    arguments.settings = split_arguments(arguments.settings)
+    return importlib.import_module(f"prsrl_ros.cli.{arguments.command}").run(arguments) or 0
+
+
+def say(text: str) -> None:
+    print(text, flush=True)

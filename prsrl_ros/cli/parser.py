@@ -1,0 +1,59 @@
+"""The command line's grammar and help."""
+
+import argparse
+import textwrap
+
+from prsrl_ros.settings import GROUPS
+from prsrl_ros.settings.run import PLANTS
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="prsrl",
+        description="Improve on an existing controller, with that controller as the safety net.",
+        epilog="Settings are written name:=value; 'prsrl COMMAND --help' lists them.",
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    settings_help = _settings_help()
+
+    def command(name: str, summary: str, *, settings: bool = True) -> argparse.ArgumentParser:
+        return commands.add_parser(
+            name,
+            help=summary,
+            description=summary,
+            epilog=settings_help if settings else None,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+
+    for name, summary in (
+        ("launch", "run the graph of ROS 2 nodes"),
+        ("train", "run the same loop in one process, without ROS"),
+    ):
+        command(name, summary).add_argument(
+            "plant", nargs="?", choices=PLANTS, help="not needed with resume or config"
+        )
+
+    evaluate = command("evaluate", "try a saved run's best policy: exploration off, gate on")
+    evaluate.add_argument("run", help="a run folder")
+    evaluate.add_argument("--json", action="store_true", help="print one JSON object")
+    return parser
+
+
+def _settings_help() -> str:
+    lines = ["settings, as name:=value (a plant's config file changes some defaults):"]
+    for title, declarations in GROUPS.items():
+        lines.append(f"\n {title}")
+        for declaration in declarations:
+            default = f" [{declaration.default_text}]" if declaration.default_text else ""
+            lines += textwrap.wrap(
+                declaration.help + default,
+                width=100,
+                initial_indent=f"  {declaration.name:<17} ",
+                subsequent_indent=" " * 20,
+            )
+    return "\n".join(lines)
+
+
+def with_plant(arguments: argparse.Namespace) -> dict[str, str]:
+    """The settings that were typed, with the positional plant among them."""
+    return ({"plant": arguments.plant} if arguments.plant else {}) | dict(arguments.settings)

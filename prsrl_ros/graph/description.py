@@ -1,0 +1,117 @@
+"""Which nodes a run has, what each is told, and what it means when one exits."""
+
+import os
+import signal
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+from pathlib import Path
+
+from prsrl_ros.errors import InputError, RunError
+from prsrl_ros.graph.environment import LAUNCHER_PID, node_environment
+from prsrl_ros.plants.catalog import make_problem
+from prsrl_ros.realtime.rules import make_rules
+from prsrl_ros.runs.episode_log import Row
+from prsrl_ros.runs.folder import RunFolder, is_finished
+from prsrl_ros.runs.lifecycle import check_failures, close_run, open_run
+from prsrl_ros.settings import Settings
+from prsrl_ros.settings.files import parameter_file
+from prsrl_ros.settings.resolve import SETTINGS_FILE
+
+RESPAWN_DELAY_SEC = 1.0
+GRACE_SEC = 8.0  # for a node to finish a checkpoint or a bag before it is killed
+_RESPAWNED = ("teacher", "case_base", "learner", "monitor")
+
+
+@dataclass(frozen=True)
+class NodeProcess:
+    name: str
+    arguments: list[str]
+
+    @property
+    def executable(self) -> str:
+        return f"prsrl_{self.name}"
+
+
+class Exit(Enum):
+    FINISHED = auto()
+    RESPAWN = auto()
+
+
+class Graph:
+    """A run that is checked and laid out, ready to start."""
+
+    def __init__(self, settings: Settings, say: Callable[[str], object]) -> None:
+        self._say = say
+        self._settings = settings
+        self._folder: RunFolder | None = None
+        names = _node_names(settings)
+        problem = make_problem(settings)
+        if settings.realtime:
+            make_rules(problem)
+        elif settings.teacher_kind == "topic":
+            raise InputError("a teacher that publishes on a topic needs realtime:=true")
+        if "teacher" in names:
+            problem.make_teacher()
+
+        if "case_base" in names:
+            with open_run(problem) as (self._folder, _):
+                parameters = self._folder.settings
+        else:
+            self._scratch = tempfile.TemporaryDirectory(prefix="prsrl-")
+            parameters = Path(self._scratch.name) / SETTINGS_FILE
+            parameters.write_text(parameter_file(settings))
+
+        shared = [
+            "--ros-args",
+            "--params-file",
+            str(parameters),
+            "-r",
+            f"__ns:=/{settings.namespace}",
+        ]
+        armed = ["-p", "armed:=true"] if settings.armed else []
+        self.nodes = [NodeProcess(n, shared + (armed if n == "bridge" else [])) for n in names]
+        self.environment = node_environment(settings, os.environ) | {LAUNCHER_PID: str(os.getpid())}
+
+    def on_exit(self, node: NodeProcess, status: int) -> Exit:
+        """What to do about a node that exited by itself. Raises if that ends the run."""
+        folder = self._folder
+        if status == 0 and (folder is None or is_finished(self._settings, folder.rows())):
+            return Exit.FINISHED
+        if status < 0:
+            cause = f"the {node.name} node was killed by {signal.Signals(-status).name}"
+        elif status:
+            cause = f"the {node.name} node failed with status {status}; its message is above"
+        else:
+            cause = f"the {node.name} node was stopped before the run was finished"
+        if self._settings.realtime and node.name in _RESPAWNED and status != InputError.status:
+            self._say(f"{cause}; restarting it")
+            return Exit.RESPAWN
+        raise RunError(cause)
+
+    def rows(self) -> list[Row]:
+        """The episodes so far, if the log is on this machine."""
+        return self._folder.rows() if self._folder else []
+
+    def close(self) -> None:
+        """Call when every node has exited, for whatever reason."""
+        if self._folder is not None:
+            self._say(close_run(self._settings, self._folder))
+            check_failures(self._settings, self._folder)
+
+
+def _node_names(settings: Settings) -> list[str]:
+    names = ["bridge" if settings.plant == "hardware" else "plant"]
+    names += ["teacher"] if settings.teacher_kind == "code" else []
+    names += ["case_base", "learner", "monitor"]
+    names += ["recorder"] if settings.record else []
+    if not settings.nodes:
+        return names
+    for name in settings.nodes:
+        if name not in names:
+            raise InputError(f"this run has no {name} node, only {', '.join(names)}")
+    together = [name for name in names if name in ("case_base", "monitor", "recorder")]
+    if len({name in settings.nodes for name in together}) > 1:
+        raise InputError(f"{', '.join(together)} share the run folder: start them together")
+    return [name for name in names if name in settings.nodes]

@@ -1,0 +1,44 @@
+"""The environment of a node's process."""
+
+from collections.abc import Mapping
+
+from prsrl_ros.settings import Settings
+
+LAUNCHER_PID = "PRSRL_LAUNCHER_PID"
+"""Set by the launchers. A node exits when that process is gone."""
+
+# Each of these can make DDS reach other machines, whatever the discovery range is.
+_WAYS_OUT = (
+    "ROS_STATIC_PEERS",
+    "ROS_LOCALHOST_ONLY",
+    "ROS_DISCOVERY_SERVER",
+    "ROS_SUPER_CLIENT",
+    "ROS2_EASY_MODE",
+    "FASTDDS_ENVIRONMENT_FILE",
+    "FASTDDS_DEFAULT_PROFILES_FILE",
+    "FASTRTPS_DEFAULT_PROFILES_FILE",
+    "CYCLONEDDS_URI",
+)
+_CONFINED = {
+    "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
+    "SKIP_DEFAULT_XML_FILE": "1",  # Fast DDS also looks for a profile in the working directory
+}
+# The discovery range binds these two; others, such as Zenoh, go through a router.
+_CONFINABLE = ("rmw_fastrtps", "rmw_cyclonedds")
+_DEFAULTS = {
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "RCUTILS_CONSOLE_OUTPUT_FORMAT": "[{severity}] [{name}]: {message}",
+}
+
+
+def node_environment(settings: Settings, inherited: Mapping[str, str]) -> dict[str, str]:
+    """`inherited`, changed so that a simulation stays on this machine unless `network` is set."""
+    environment = _DEFAULTS | dict(inherited)
+    if settings.plant == "hardware" or settings.network:
+        return environment
+    for name in _WAYS_OUT:
+        environment.pop(name, None)
+    if not environment.get("RMW_IMPLEMENTATION", _CONFINABLE[0]).startswith(_CONFINABLE):
+        del environment["RMW_IMPLEMENTATION"]
+    return environment | _CONFINED

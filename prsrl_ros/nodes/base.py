@@ -1,0 +1,80 @@
+"""What every node of a run has: its parameters, its patience, and its reasons to exit."""
+
+import os
+import time
+from collections.abc import Callable
+from typing import Any
+
+from rclpy.clock import Clock, ClockType
+from rclpy.duration import Duration
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+from rclpy.publisher import Publisher
+
+from prsrl_interfaces.msg import RunStatus
+from prsrl_ros.errors import RunError
+from prsrl_ros.graph.environment import LAUNCHER_PID
+from prsrl_ros.nodes import topics
+from prsrl_ros.nodes.parameters import declare_settings
+from prsrl_ros.nodes.topics import Topic
+from prsrl_ros.settings import Settings
+
+_CHORES_SEC = 0.2
+_REMINDER_SEC = 3.0
+_LAST_WORDS = Duration(seconds=1)
+
+
+class RunNode(Node):
+    patience = 1.0
+    """Multiplies `timeout_sec`. A node that waits on a waiting node leaves the blame to that one."""
+
+    def __init__(self, name: str, settings: Settings) -> None:
+        sim_time = Parameter("use_sim_time", value=settings.use_sim_time and name == "bridge")
+        super().__init__(name, namespace=settings.namespace, parameter_overrides=[sim_time])
+        self.settings = settings
+        self.finished = False
+        self.steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
+        self._parent = int(os.environ.get(LAUNCHER_PID, 0))
+        self._awaited = ""
+        self._waiting_since = self._reminded = time.monotonic()
+        declare_settings(self, settings)
+        self.create_timer(_CHORES_SEC, self._chores, clock=self.steady_clock)
+        self.subscribe(topics.RUN_STATUS, self.on_run_status)
+
+    def advertise(self, topic: Topic) -> Publisher:
+        return self.create_publisher(topic.type, topic.name, topic.qos())
+
+    def subscribe(
+        self, topic: Topic, callback: Callable[[Any], None], history: bool = True
+    ) -> None:
+        self.create_subscription(topic.type, topic.name, callback, topic.qos(history=history))
+
+    def on_run_status(self, status: RunStatus) -> None:
+        self.finished |= status.finished
+
+    def chores(self) -> None:
+        """Called five times a second."""
+
+    def awaited(self) -> str:
+        """What this node waits for, in words that change as the run makes progress."""
+        return ""
+
+    def destroy_node(self) -> None:
+        if self.finished:
+            for publisher in self.publishers:
+                publisher.wait_for_all_acked(_LAST_WORDS)
+        super().destroy_node()
+
+    def _chores(self) -> None:
+        if self._parent and os.getppid() != self._parent:
+            raise RunError("the launcher is gone")
+        self.chores()
+        awaited, now = self.awaited(), time.monotonic()
+        if awaited != self._awaited or not awaited:
+            self._awaited, self._waiting_since, self._reminded = awaited, now, now
+        waited = now - self._waiting_since
+        if waited > self.patience * self.settings.timeout_sec and not self.settings.realtime:
+            raise RunError(f"gave up after {waited:.0f} s of waiting for {awaited}")
+        if now - self._reminded > max(_REMINDER_SEC, waited / 3):
+            self.get_logger().info(f"waiting for {awaited}")
+            self._reminded = now

@@ -1,0 +1,112 @@
+"""The case-base node: answers queries from a snapshot, and learns from them between episodes."""
+
+import time
+from collections import deque
+from concurrent.futures import BrokenExecutor, Future
+from contextlib import ExitStack
+from dataclasses import replace
+
+import numpy as np
+
+from prsrl_interfaces import msg
+from prsrl_interfaces.srv import Query
+from prsrl_ros.errors import RunError
+from prsrl_ros.learning.experience import Episode
+from prsrl_ros.learning.tracker import Tracker
+from prsrl_ros.nodes import convert, topics
+from prsrl_ros.nodes.base import RunNode
+from prsrl_ros.nodes.catch_up import Replayer
+from prsrl_ros.plants.catalog import make_problem
+from prsrl_ros.plants.tally import EpisodeResult
+from prsrl_ros.runs.folder import RunFolder
+from prsrl_ros.runs.lifecycle import open_run
+from prsrl_ros.runs.worker import Saved, Worker
+from prsrl_ros.settings import Settings
+
+_RECORD_PATIENCE_SEC = 1.0  # in real time the learner may be down, and no record come
+
+
+class CaseBaseNode(RunNode):
+    def __init__(self, settings: Settings) -> None:
+        problem = make_problem(settings)
+        folder = RunFolder.of(settings)
+        self._resources = ExitStack()
+        if folder.settings.exists() and not settings.resume:  # a launcher laid it out
+            self._resources.enter_context(folder.locked())
+        else:
+            self._resources.enter_context(open_run(problem))
+        self._worker = Worker(problem, folder.checkpoint)
+        self._resources.callback(self._worker.close)
+
+        super().__init__("case_base", settings)
+        self._tracker = Tracker(problem.task, self._worker.first.policy)
+        self._results: deque[tuple[EpisodeResult, float]] = deque()
+        self._records: dict[int, Episode] = {}
+        self._job: Future[Saved] | None = None
+        self._statuses = self.advertise(topics.CASE_BASE_STATUS)
+        self._announce(self._worker.first)
+        self._job_done = self.create_guard_condition(self._on_job_done)
+        self.subscribe(topics.EPISODE_RESULT, self._on_result)
+        self.create_service(Query, topics.QUERY_SERVICE, Replayer(self._query))
+
+    def chores(self) -> None:
+        self._learn()
+
+    def destroy_node(self) -> None:
+        self._resources.close()
+        super().destroy_node()
+
+    def _query(self, observations: list[msg.Observation], response: Query.Response) -> None:
+        for observation in map(convert.observation_from, observations):
+            suggestion = self._tracker.suggest(observation)
+            if observation.ending:
+                self._records[observation.episode] = self._tracker.record()
+                self._learn()
+        response.suggestion = convert.suggestion_message(suggestion)
+
+    def _on_result(self, message: msg.EpisodeResult) -> None:
+        if message.episode > self._saved_episode:
+            self._results.append((convert.result_from(message), time.monotonic()))
+            self._learn()
+
+    def _learn(self) -> None:
+        """Hand the oldest finished episode to the worker, once its result and record are here."""
+        if self._job is not None or not self._results:
+            return
+        result, since = self._results[0]
+        overdue = self.settings.realtime and time.monotonic() - since > _RECORD_PATIENCE_SEC
+        if result.episode in self._records or overdue:
+            self._results.popleft()
+            record = self._records.pop(result.episode, None)
+            usable = record is not None and record.valid.any()
+            self._job = self._worker.learn(result, record if usable else None)
+            self._job.add_done_callback(lambda _: self._job_done.trigger())
+
+    def _on_job_done(self) -> None:
+        if self._job is None or not self._job.done():
+            return
+        try:
+            saved, self._job = self._job.result(), None
+        except BrokenExecutor:
+            raise RunError("the process that learns was killed") from None
+        if saved.changed:
+            self._tracker.swap(saved.policy)
+            # What an older policy flew says nothing of this one, but a failure is never dropped.
+            self._records = {
+                episode: replace(record, cases=np.full_like(record.cases, -1))
+                for episode, record in self._records.items()
+                if record.failed
+            }
+        self._announce(saved)
+        self._learn()
+
+    def _announce(self, saved: Saved) -> None:
+        self._saved_episode = saved.episode
+        self._statuses.publish(
+            msg.CaseBaseStatus(
+                episode=saved.episode, cases=len(saved.policy), carry=convert.doubles(saved.carry)
+            )
+        )
+
+
+make = CaseBaseNode

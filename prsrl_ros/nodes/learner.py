@@ -1,0 +1,119 @@
+"""The learner node: for each observation, query the case base, apply the gate, and command."""
+
+from rcl_interfaces.msg import SetParametersResult
+from rclpy.parameter import Parameter
+
+from prsrl_interfaces.msg import Observation
+from prsrl_interfaces.srv import Advise, Query
+from prsrl_ros.errors import InputError, RunError
+from prsrl_ros.learning.actor import Choice
+from prsrl_ros.learning.experience import Array
+from prsrl_ros.learning.methods import make_actor
+from prsrl_ros.nodes import convert, topics
+from prsrl_ros.nodes.base import RunNode
+from prsrl_ros.nodes.catch_up import CatchUpClient
+from prsrl_ros.plants.catalog import make_problem
+from prsrl_ros.plants.teachers import checked_advice
+from prsrl_ros.settings import Settings
+
+
+class LearnerNode(RunNode):
+    """In real time it only proposes: the arbiter has the teacher's advice, and the last word."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._problem = make_problem(settings)
+        self._actor = make_actor(settings, self._problem.task)
+        super().__init__("learner", settings)
+        self._latest = Observation()
+        self._commands = self.advertise(topics.COMMAND)
+        self._case_base = CatchUpClient(self, Query, topics.QUERY_SERVICE, self._on_suggestion)
+        self.subscribe(topics.OBSERVATION, self._on_observation, history=not settings.realtime)
+        self.add_on_set_parameters_callback(self._retune)
+
+    def chores(self) -> None:
+        self._case_base.poll()
+
+    def awaited(self) -> str:
+        return self._waiting_on(self._case_base, "case base")
+
+    def _waiting_on(self, client: CatchUpClient, who: str) -> str:
+        step = f"episode {self._latest.episode}, step {self._latest.step}"
+        return f"the {who} to answer on {client.name} ({step})" if client.busy else ""
+
+    def _on_observation(self, observation: Observation) -> None:
+        self._latest = observation
+        self._case_base.tell(observation)
+        self._case_base.ask()
+
+    def _on_suggestion(self, observation: Observation, reply: Query.Response) -> None:
+        if observation is self._latest and not observation.ending:
+            suggestion = convert.suggestion_from(reply.suggestion)
+            self._act(self._actor.choose(convert.observation_from(observation), suggestion))
+
+    def _act(self, choice: Choice) -> None:
+        self._command(choice, choice.action)
+
+    def _command(self, choice: Choice, action: Array) -> None:
+        self._commands.publish(convert.command_message(self._latest, choice, action))
+
+    def _retune(self, parameters: list[Parameter]) -> SetParametersResult:
+        values = {p.name: p.value for p in parameters if p.name != "use_sim_time"}
+        try:
+            self._actor.settings = self._actor.settings.changed(**values)
+        except InputError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        self.get_logger().info(", ".join(f"{name} is now {x}" for name, x in values.items()))
+        return SetParametersResult(successful=True)
+
+
+class LockstepLearnerNode(LearnerNode):
+    """In lockstep it asks the teacher itself, and its decision is final."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self._decisions = self.advertise(topics.DECISION)
+        self._unadvised: Choice | None = None
+        self._teacher = CatchUpClient(
+            self,
+            Advise,
+            settings.teacher_name or topics.ADVISE_SERVICE,
+            self._on_advice,
+            backlog=None if self._problem.teacher_sees_all else 1,
+        )
+
+    def chores(self) -> None:
+        super().chores()
+        self._teacher.poll()
+
+    def awaited(self) -> str:
+        return super().awaited() or self._waiting_on(self._teacher, "teacher")
+
+    def _on_observation(self, observation: Observation) -> None:
+        super()._on_observation(observation)
+        if observation.ending:
+            self._teacher.ask()  # so that it has seen the whole episode
+
+    def _act(self, choice: Choice) -> None:
+        if choice.needs_advice:
+            self._unadvised = choice
+            self._teacher.tell(self._latest)
+            self._teacher.ask()
+        else:
+            self._command(choice, choice.action)
+            self._teacher.tell(self._latest)
+
+    def _on_advice(self, observation: Observation, reply: Advise.Response) -> None:
+        if reply.error:
+            raise RunError(reply.error)
+        advice = checked_advice(reply.action, self._problem.spec, self._problem.task)
+        if self._unadvised is not None and observation is self._latest:
+            choice, self._unadvised = self._unadvised, None
+            self._command(choice, choice.with_advice(advice))
+
+    def _command(self, choice: Choice, action: Array) -> None:
+        super()._command(choice, action)
+        self._decisions.publish(convert.decision_message(self._latest, choice))
+
+
+def make(settings: Settings) -> LearnerNode:
+    return LearnerNode(settings) if settings.realtime else LockstepLearnerNode(settings)

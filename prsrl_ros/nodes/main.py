@@ -1,0 +1,94 @@
+"""The `main` that every node shares.
+
+Nothing heavy is imported at the top, so that signals are handled from the first moment.
+"""
+
+import argparse
+import importlib
+import os
+import signal
+import socket
+import sys
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from prsrl_ros.errors import InputError, RunError
+
+if TYPE_CHECKING:
+    from prsrl_ros.settings import Settings
+
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def run(name: str) -> int:
+    """Run the node in module `name` until its run is finished or it is told to stop."""
+    signals: list[int] = []
+    for number in _STOP_SIGNALS:
+        signal.signal(number, lambda number, _: signals.append(number))
+    try:
+        _spin(name, signals)
+    except (InputError, RunError) as error:
+        print(f"[ERROR] [{name}]: {error}", file=sys.stderr, flush=True)
+        return error.status
+    finally:
+        for number in _STOP_SIGNALS:  # Python restores the default action as it exits
+            signal.signal(number, signal.SIG_IGN)
+    return 0
+
+
+def _spin(name: str, signals: list[int]) -> None:
+    from prsrl_ros.nodes.context import ros_context
+    from prsrl_ros.nodes.executor import spin
+
+    settings, ros_arguments = _read_arguments(sys.argv[1:])
+    with _only_one(name, settings), ros_context(settings, ros_arguments):
+        node = importlib.import_module(f"prsrl_ros.nodes.{name}").make(settings)
+        try:
+            spin(node, until=lambda: node.finished or bool(signals))
+        finally:
+            node.destroy_node()
+
+
+def _read_arguments(words: Sequence[str]) -> tuple["Settings", list[str]]:
+    """The settings among ROS's arguments, and the arguments that are left.
+
+    We read parameters before rclpy does, because `network` must be known before DDS starts. It
+    also makes a value mean the same here as it does to the launchers.
+    """
+    from prsrl_ros.settings.resolve import resolve, split_arguments
+
+    parser = argparse.ArgumentParser(
+        description="A node of prsrl_ros. 'prsrl launch --help' lists the settings.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("-p", "--param", action="append", default=[], metavar="NAME:=VALUE")
+    parser.add_argument("--params-file", action="append", default=[], type=Path, metavar="FILE")
+    parsed, rest = parser.parse_known_args(words)
+    given = {k: v.strip("'\"") for k, v in split_arguments(parsed.param).items()}
+    for word in rest:
+        if word.startswith("__ns:="):
+            given["namespace"] = word.partition(":=")[2]
+    return resolve(given, parsed.params_file), rest
+
+
+def _only_one(name: str, settings: "Settings") -> socket.socket:
+    """Two runs in one namespace would answer each other. The socket is only a lock."""
+    place = f"domain {os.environ.get('ROS_DOMAIN_ID') or 0}, namespace /{settings.namespace}"
+    lock = socket.socket(socket.AF_UNIX)
+    try:
+        lock.bind(f"\0prsrl {name} {place}"[:100])
+    except OSError:
+        lock.close()
+        raise InputError(f"another run is using {place}: give this one a namespace") from None
+    return lock
+
+
+plant = partial(run, "plant")
+bridge = partial(run, "bridge")
+teacher = partial(run, "teacher")
+case_base = partial(run, "case_base")
+learner = partial(run, "learner")
+monitor = partial(run, "monitor")
+recorder = partial(run, "recorder")

@@ -1,0 +1,109 @@
+"""From settings to a plant, a teacher, and what the learner may know of them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from prsrl_ros.errors import InputError
+from prsrl_ros.learning.experience import Array
+from prsrl_ros.learning.task import Box, Task
+from prsrl_ros.plants import Business, GymPlant, Helicopter, business_teacher, helicopter_teacher
+from prsrl_ros.plants.contract import Plant, TeacherSource
+from prsrl_ros.plants.gym_plant import FAILURE_RULES
+from prsrl_ros.plants.teachers import Teacher
+from prsrl_ros.plants.user_code import load_callable
+from prsrl_ros.settings import Settings
+from prsrl_ros.spec import Spec
+
+_BASELINES = {"helicopter": helicopter_teacher, "business": business_teacher}
+_MAX_ENTRIES = 256
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One run's settings, with the plant that they are for."""
+
+    settings: Settings
+    spec: Spec
+    task: Task
+    plant_factory: Callable[[Settings], Plant]
+    teacher_source: TeacherSource | None = None  # in the place of the one that settings name
+    sources: dict[str, object] = field(default_factory=dict)  # where each field is read from
+
+    def changed(self, **values: object) -> "Problem":
+        return replace(self, settings=self.settings.changed(**values))
+
+    def make_plant(self) -> Plant:
+        return self.plant_factory(self.settings)
+
+    def make_teacher(self) -> Teacher:
+        return Teacher(self.teacher_source or _named_teacher(self.settings), self.spec, self.task)
+
+    @property
+    def teacher_sees_all(self) -> bool:
+        """Only our own baselines are known to have no memory."""
+        return self.teacher_source is not None or self.settings.teacher != "baseline"
+
+
+def make_problem(
+    settings: Settings,
+    plant_factory: Callable[[Settings], Plant] | None = None,
+    teacher: TeacherSource | None = None,
+) -> Problem:
+    """The problem that `settings` name, or the one of the caller's own plant and teacher."""
+    plant_factory = plant_factory or _named_plant
+    spec = plant_factory(settings).spec
+    sources: dict[str, object] = {"env": settings.env} if settings.env else {}
+    return Problem(settings, spec, make_task(settings, spec), plant_factory, teacher, sources)
+
+
+def make_task(settings: Settings, spec: Spec) -> Task:
+    size = len(spec.state_names)
+    if max(size, len(spec.action_names)) > _MAX_ENTRIES:
+        raise InputError(f"states and actions can have at most {_MAX_ENTRIES} entries each")
+
+    def vector(name: str, default: Array) -> Array:
+        values = getattr(settings, name)
+        if values and len(values) != size:
+            entries = ", ".join(spec.state_names)
+            raise InputError(f"{name} has {len(values)} entries, the state {size}: {entries}")
+        return np.array(values) if values else default
+
+    far = np.full(size, np.inf)
+    limits = Box(vector("limits_low", -far), vector("limits_high", far))
+    soft = Box(vector("soft_low", limits.low), vector("soft_high", limits.high))
+    soft = Box(np.maximum(soft.low, limits.low), np.minimum(soft.high, limits.high))
+    for index in np.flatnonzero(soft.low >= soft.high):
+        raise InputError(f"the limits leave no room for '{spec.state_names[index]}'")
+    return Task(
+        actions=Box(np.array(spec.action_low), np.array(spec.action_high)),
+        limits=limits,
+        soft_limits=soft,
+        scales=vector("scales", far) if settings.scales else None,
+    )
+
+
+def _named_plant(settings: Settings) -> Plant:
+    if settings.plant == "helicopter":
+        return Helicopter(settings.wind, steps=settings.steps)
+    if settings.plant == "business":
+        return Business(steps=settings.steps)
+    if settings.plant != "gym":
+        raise InputError(f"the {settings.plant} plant cannot be simulated")
+    if not settings.env or not settings.failure:
+        raise InputError(
+            "a Gymnasium plant needs env:=ID, and failure:=terminated, never or FILE.py:FUNCTION"
+        )
+    rule = FAILURE_RULES.get(settings.failure) or load_callable("failure", settings.failure)
+    return GymPlant(settings.env, rule, settings.steps)
+
+
+def _named_teacher(settings: Settings) -> TeacherSource:
+    if settings.teacher_kind != "code":
+        raise InputError(f"teacher:={settings.teacher} needs the ROS graph: use 'prsrl launch'")
+    if settings.teacher != "baseline":
+        return load_callable("teacher", settings.teacher)
+    if settings.plant not in _BASELINES:
+        raise InputError(f"the {settings.plant} plant has no teacher: give teacher:=FILE.py:NAME")
+    return _BASELINES[settings.plant]

@@ -1,0 +1,31 @@
+"""Refuses what a broken plant or teacher sends, before it is passed on or stored."""
+
+import math
+from typing import Any
+
+from prsrl_ros.errors import InputError, RunError
+from prsrl_ros.learning.experience import Array
+from prsrl_ros.plants.checks import finite_vector
+
+ABSURD = 1e9
+"""No reading is this large. Drivers use such values to say that they have none."""
+
+
+def plausible_vector(what: str, values: Any, names: tuple[str, ...]) -> Array:
+    """A copy of `values`: one finite, believable number for each of `names`."""
+    try:
+        vector = finite_vector(what, values, names)
+    except InputError as error:
+        raise RunError(str(error)) from None
+    numbers = vector.tolist()
+    if max(numbers) >= ABSURD or min(numbers) <= -ABSURD:
+        index = int(abs(vector).argmax())
+        raise RunError(f"'{names[index]}' in the {what} is {numbers[index]:g}")
+    return vector.copy()
+
+
+def plausible_reward(reward: float, failed: bool) -> float:
+    """A failure's penalty may be of any finite size."""
+    if not abs(reward) < (math.inf if failed else ABSURD):
+        raise RunError(f"the reward is {reward:g}")
+    return float(reward)

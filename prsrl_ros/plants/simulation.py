@@ -1,0 +1,52 @@
+"""A simulated plant as a stream of numbered, checked observations."""
+
+from prsrl_ros.errors import RunError
+from prsrl_ros.learning.experience import EMPTY, Array, Ending, Observation, Source
+from prsrl_ros.learning.randomness import Role, generator
+from prsrl_ros.plants.contract import Plant
+from prsrl_ros.plants.plausible import plausible_reward, plausible_vector
+from prsrl_ros.plants.tally import EpisodeResult, Tally
+from prsrl_ros.settings import Settings
+
+
+class Simulation:
+    def __init__(self, plant: Plant, settings: Settings) -> None:
+        self.plant = plant
+        self._settings = settings
+        self._spec = plant.spec
+        self._tally = Tally(0)
+
+    def start(self, episode: int, carry: Array = EMPTY) -> Observation:
+        """Reset the plant, with what it carried out of the previous episode."""
+        role = Role.EVALUATED_PLANT if self._settings.deploy else Role.PLANT
+        seed = int(generator(self._settings.seed, role, episode).integers(2**63))
+        if len(carry):
+            self.plant.carry = carry
+        state = plausible_vector("state", self.plant.reset(seed=seed)[0], self._spec.state_names)
+        self._tally = Tally(episode)
+        dt = self._spec.period_sec
+        return Observation(episode, 0, state, 0.0, Ending.RUNNING, EMPTY, Source.NONE, dt)
+
+    def step(self, action: Array, source: Source, armed: bool = True) -> Observation:
+        tally = self._tally
+        try:
+            state, reward, failed, timed_out, _ = self.plant.step(action)
+        except Exception as error:
+            raise RunError(f"the plant raised {error!r}") from error
+        step = tally.steps + 1
+        if failed:
+            ending = Ending.FAILURE
+        elif timed_out or step >= self._settings.steps:
+            ending = Ending.TIME_LIMIT
+        else:
+            ending = Ending.RUNNING
+        state = plausible_vector("state", state, self._spec.state_names)
+        reward = plausible_reward(reward, failed)
+        observation = Observation(
+            tally.episode, step, state, reward, ending, action, source, self._spec.period_sec
+        )
+        tally.add(observation, armed)
+        return observation
+
+    def result(self) -> EpisodeResult:
+        return self._tally.result(self.plant.carry)

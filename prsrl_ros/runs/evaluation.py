@@ -1,0 +1,42 @@
+"""The figures of an evaluation."""
+
+import statistics
+from collections.abc import Sequence
+from typing import Any
+
+from prsrl_ros.errors import RunError
+from prsrl_ros.runs.episode_log import Row, count_failures
+from prsrl_ros.runs.summary import Estimate, comparison, policy_rows
+from prsrl_ros.settings import Settings
+
+
+def figures(settings: Settings, rows: Sequence[Row]) -> dict[str, Any]:
+    """Plain data. A margin is half the width of a 95% confidence interval."""
+    flown = policy_rows(rows) if settings.alternate else rows
+    if not flown:
+        raise RunError("the policy drove no whole episode: was the run armed?")
+    returns = [row.total_reward for row in flown]
+    estimate = Estimate.of(returns)
+    result = {
+        "episodes": len(flown),
+        "mean_return": estimate.mean,
+        "return_margin": estimate.margin,
+        "failures": count_failures(flown),
+        "teacher_share": statistics.fmean(row.teacher_share for row in flown),
+        "returns": returns,
+    }
+    if settings.alternate:
+        result["teacher_failures"] = count_failures(row for row in rows if row.episode % 2)
+        for name, other in comparison(rows).items():
+            if name != "policy":
+                result |= {f"{name}_return": other.mean, f"{name}_margin": other.margin}
+    return result
+
+
+def describe(result: dict[str, Any]) -> str:
+    """The single figures, one to a line."""
+    return "\n".join(
+        f"{name.replace('_', ' '):<24}{value:,.6g}"
+        for name, value in result.items()
+        if isinstance(value, int | float)
+    )

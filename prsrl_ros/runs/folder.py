@@ -1,0 +1,126 @@
+"""A run's folder: where its files are, and how a run gets one."""
+
+import fcntl
+import os
+import shutil
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+from prsrl_ros.errors import InputError, RunError
+from prsrl_ros.runs.episode_log import Row, count_failures, read_rows
+from prsrl_ros.settings import Settings
+from prsrl_ros.settings.resolve import SETTINGS_FILE
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    @classmethod
+    def named(cls, name: str | Path) -> "RunFolder":
+        return cls(Path(name).expanduser().absolute())
+
+    @classmethod
+    def of(cls, settings: Settings) -> "RunFolder":
+        """The folder of a node, which must be the same for all the nodes of a run."""
+        if not (settings.out or settings.resume):
+            raise InputError("a node that is started by hand needs the run folder: -p out:=DIR")
+        return cls.named(settings.out or settings.resume)
+
+    @classmethod
+    def claim(cls, settings: Settings) -> "RunFolder":
+        """The folder for a new or resumed run. It is never one that holds another run."""
+        try:
+            if not (settings.out or settings.resume):
+                return cls._fresh(settings.plant)
+            folder = cls.named(settings.out or settings.resume)
+            if (
+                settings.resume
+                and folder.path.resolve() == cls.named(settings.resume).path.resolve()
+            ):
+                return folder
+            if any(file.exists() for file in (folder.checkpoint, folder.log, folder.settings)):
+                raise InputError(
+                    f"{folder.path} already holds a run: continue it with resume:={folder.path}, "
+                    "or choose another out"
+                )
+            if settings.resume:
+                shutil.copytree(cls.named(settings.resume).path, folder.path, dirs_exist_ok=True)
+            folder.path.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"cannot make the run folder: {error}") from error
+        return folder
+
+    @classmethod
+    def _fresh(cls, plant: str) -> "RunFolder":
+        stem = f"runs/{plant}-{time.strftime('%Y%m%d-%H%M%S')}"
+        for attempt in count(1):
+            folder = cls.named(stem if attempt == 1 else f"{stem}-{attempt}")
+            try:
+                folder.path.mkdir(parents=True)
+            except FileExistsError:
+                continue
+            break
+        return folder
+
+    @property
+    def settings(self) -> Path:
+        return self.path / SETTINGS_FILE
+
+    @property
+    def log(self) -> Path:
+        return self.path / "episodes.csv"
+
+    @property
+    def checkpoint(self) -> Path:
+        return self.path / "checkpoint.npz"
+
+    @property
+    def bag(self) -> Path:
+        return self.path / "bag"
+
+    @property
+    def report(self) -> Path:
+        return self.path / "report.html"
+
+    def rows(self) -> list[Row]:
+        return read_rows(self.log) if self.log.exists() else []
+
+    def snapshot(self) -> "RunFolder":
+        """Keep the run as it stands after its last episode, in a run folder below `saved/`."""
+        rows = self.rows()
+        copy = RunFolder(self.path / "saved" / f"episode-{rows[-1].episode if rows else 0}")
+        try:
+            copy.path.mkdir(parents=True, exist_ok=True)
+            for file in (self.log, self.checkpoint, self.settings):
+                shutil.copy(file, copy.path)
+        except OSError as error:
+            raise RunError(f"cannot write {copy.path}: {error.strerror}") from error
+        return copy
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other runs out of the folder."""
+        descriptor = os.open(self.path, os.O_RDONLY)
+        try:
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise InputError(f"another run is using {self.path}") from None
+            yield
+        finally:
+            os.close(descriptor)
+
+
+def too_many_failures(settings: Settings, rows: Sequence[Row]) -> bool:
+    limit = settings.max_failures
+    return limit is not None and count_failures(rows) >= max(limit, 1)
+
+
+def is_finished(settings: Settings, rows: Sequence[Row]) -> bool:
+    done = rows[-1].episode if rows else 0
+    return done >= settings.episodes or too_many_failures(settings, rows)

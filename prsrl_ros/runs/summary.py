@@ -1,0 +1,80 @@
+"""A run's progress and results in words."""
+
+import math
+import statistics
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from scipy.special import stdtrit
+
+from prsrl_ros.runs.episode_log import Row, count_failures
+from prsrl_ros.settings import Settings
+
+_LAST_EPISODES = 5
+
+
+class Estimate(NamedTuple):
+    """A mean and the half-width of its 95% confidence interval, which one sample does not have."""
+
+    mean: float
+    margin: float | None
+    samples: int
+
+    @classmethod
+    def of(cls, values: Sequence[float]) -> "Estimate":
+        size = len(values)
+        if size < 2:
+            return cls(values[0], None, size)
+        error = statistics.stdev(values) / math.sqrt(size)
+        return cls(statistics.fmean(values), float(stdtrit(size - 1, 0.975)) * error, size)
+
+    def __str__(self) -> str:
+        margin = "" if self.margin is None else f" ± {self.margin:,.4g}"
+        return f"{self.mean:,.6g}{margin} (n = {self.samples})"
+
+
+def progress_line(settings: Settings, row: Row, failures: int) -> str:
+    return (
+        f"episode {row.episode}/{settings.episodes}  step {row.steps}  "
+        f"return {row.total_reward:,.6g}  teacher {row.teacher_share:.0%}  "
+        f"cases {row.cases:,}  failures {failures}"
+    )
+
+
+def policy_rows(rows: Sequence[Row]) -> list[Row]:
+    """Of alternating episodes, the even ones that were armed throughout, or armed and failed."""
+    even = (row for row in rows if not row.episode % 2)
+    return [row for row in even if row.armed_share == 1 or (row.armed_share and row.failed)]
+
+
+def comparison(rows: Sequence[Row]) -> dict[str, Estimate]:
+    """The policy's episodes against the teacher's, and the gain over pairs of neighbours."""
+    teachers = [row for row in rows if row.episode % 2 and row.teacher_share == 1]
+    fair = {row.episode: row.total_reward for row in teachers + policy_rows(rows)}
+    samples = {
+        "teacher": [total for episode, total in fair.items() if episode % 2],
+        "policy": [total for episode, total in fair.items() if not episode % 2],
+        "gain": [fair[e + 1] - fair[e] for e in fair if e % 2 and e + 1 in fair],
+    }
+    return {name: Estimate.of(values) for name, values in samples.items() if values}
+
+
+def summarise(settings: Settings, rows: Sequence[Row]) -> str:
+    if not rows:
+        return "No episode finished."
+    lines = [
+        f"{settings.method} on {settings.plant}: {len(rows)} episodes, "
+        f"{sum(row.steps for row in rows):,} steps, {count_failures(rows)} failures, "
+        f"{rows[-1].cases:,} cases"
+    ]
+    if settings.alternate:
+        lines += [f"  {name} return: {value}" for name, value in comparison(rows).items()]
+        lines += ["  (means with 95% confidence intervals)"]
+    else:
+        last = rows[-_LAST_EPISODES:]
+        lines += [
+            f"  first episode: return {rows[0].total_reward:,.6g}",
+            f"  last {len(last)}: mean return {statistics.fmean(r.total_reward for r in last):,.6g}"
+            f", teacher's share {statistics.fmean(r.teacher_share for r in last):.0%}",
+        ]
+    return "\n".join(lines)

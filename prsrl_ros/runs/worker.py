@@ -1,0 +1,91 @@
+"""Learning and checkpointing in a process of their own, so that neither delays a query."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from concurrent.futures import Future, ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from prsrl_ros.learning.experience import EMPTY, Array, Episode
+from prsrl_ros.learning.policy import Policy
+from prsrl_ros.plants.catalog import Problem
+from prsrl_ros.plants.tally import EpisodeResult
+from prsrl_ros.runs.checkpoint import Checkpoints
+
+_BACKGROUND = 15  # niceness in real time
+
+
+@dataclass(frozen=True)
+class Saved:
+    """What the checkpoint on the disk now holds."""
+
+    episode: int
+    carry: Array
+    policy: Policy
+    changed: bool  # whether the policy is a new one
+
+
+class Worker:
+    """Owns the run's checkpoint. It forks, so make it before the process starts any thread."""
+
+    def __init__(self, problem: Problem, path: Path) -> None:
+        _Job.current = _Job(problem, path)
+        self.first = _Job.current.saved(changed=True)
+        self._pool = ProcessPoolExecutor(
+            max_workers=1,
+            mp_context=multiprocessing.get_context("fork"),
+            initializer=_settle_in,
+            initargs=(_BACKGROUND if problem.settings.realtime else 0,),
+        )
+        self._pool.submit(int).result()
+        del _Job.current
+
+    def learn(self, result: EpisodeResult, record: Episode | None) -> Future[Saved]:
+        return self._pool.submit(_learn, result, record)
+
+    def close(self) -> None:
+        """Let the update under way reach the disk."""
+        self._pool.shutdown()
+
+
+class _Job:
+    current: "_Job"
+
+    def __init__(self, problem: Problem, path: Path) -> None:
+        self._checkpoints = Checkpoints(problem)
+        self._checkpoint = self._checkpoints.load(path)
+        self._path = path
+        self._state = np.zeros(problem.task.state_size)
+
+    def learn(self, result: EpisodeResult, record: Episode | None) -> Saved:
+        before = self._checkpoint
+        self._checkpoint = self._checkpoints.after(before, result, record)
+        self._checkpoints.save(self._path, self._checkpoint)
+        return self.saved(changed=self._checkpoint.knowledge is not before.knowledge)
+
+    def saved(self, *, changed: bool) -> Saved:
+        policy = self._checkpoints.policy(self._checkpoint)
+        policy.suggest(self._state, EMPTY, EMPTY)  # builds its tree here, off the control path
+        return Saved(self._checkpoint.episode, self._checkpoint.carry, policy, changed)
+
+
+def _learn(result: EpisodeResult, record: Episode | None) -> Saved:
+    return _Job.current.learn(result, record)
+
+
+def _settle_in(niceness: int) -> None:
+    """Leave Ctrl-C to the parent, and never outlive it."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    os.nice(niceness)
+
+    def follow_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=follow_parent, daemon=True).start()

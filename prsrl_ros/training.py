@@ -1,0 +1,100 @@
+"""The whole loop in one process. It drives the same objects as the nodes do."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from prsrl_ros.errors import InputError
+from prsrl_ros.learning.experience import Array, Episode, Observation, Source
+from prsrl_ros.learning.methods import make_actor
+from prsrl_ros.learning.policy import Policy
+from prsrl_ros.learning.tracker import Tracker
+from prsrl_ros.plants.catalog import Problem, make_problem
+from prsrl_ros.plants.simulation import Simulation
+from prsrl_ros.runs.checkpoint import Checkpoint, Checkpoints
+from prsrl_ros.runs.episode_log import Row, append_row, count_failures
+from prsrl_ros.runs.folder import RunFolder, is_finished
+from prsrl_ros.runs.lifecycle import check_failures, close_run, open_run
+from prsrl_ros.runs.summary import progress_line
+from prsrl_ros.settings import Settings
+from prsrl_ros.settings.resolve import resolve
+
+
+class Pilot:
+    """The learner, the case base and the teacher, with calls in the place of messages."""
+
+    def __init__(self, problem: Problem, policy: Policy) -> None:
+        self._teacher = problem.make_teacher()
+        self._teacher_sees_all = problem.teacher_sees_all
+        self._actor = make_actor(problem.settings, problem.task)
+        self.tracker = Tracker(problem.task, policy)
+
+    def act(self, observation: Observation) -> tuple[Array, Source]:
+        choice = self._actor.choose(observation, self.tracker.suggest(observation))
+        if choice.needs_advice:
+            return choice.with_advice(self._teacher.advise([observation])), choice.source
+        if self._teacher_sees_all:
+            self._teacher.advise([observation])
+        return choice.action, choice.source
+
+    def finish(self, last: Observation) -> Episode:
+        self.tracker.suggest(last)
+        return self.tracker.record()
+
+
+def episodes(problem: Problem, start: Checkpoint | None = None) -> Iterator[Checkpoint]:
+    """Fly and learn, giving the checkpoint after each episode. Nothing is written."""
+    settings = problem.settings
+    checkpoints = Checkpoints(problem)
+    checkpoint = start or checkpoints.first()
+    simulation = Simulation(problem.make_plant(), settings)
+    pilot = Pilot(problem, checkpoints.policy(checkpoint))
+    rows = checkpoint.rows
+    while not is_finished(settings, rows):
+        observation = simulation.start(checkpoint.episode + 1, checkpoint.carry)
+        while not observation.ending:
+            observation = simulation.step(*pilot.act(observation))
+        checkpoint = checkpoints.after(checkpoint, simulation.result(), pilot.finish(observation))
+        pilot.tracker.swap(checkpoints.policy(checkpoint))
+        rows.append(checkpoint.last_row)
+        yield checkpoint
+
+
+def train(settings: Settings, say: Callable[[str], object] = lambda _: None) -> RunFolder:
+    """Make or resume a run in its folder, telling `say` of the progress."""
+    problem = in_process(settings)
+    checkpoints = Checkpoints(problem)
+    with open_run(problem) as (folder, start):
+        failures = count_failures(start.rows)
+        try:
+            for checkpoint in episodes(problem, start):
+                checkpoints.save(folder.checkpoint, checkpoint)
+                append_row(folder.log, checkpoint.last_row)
+                failures += checkpoint.last_row.failed
+                say(progress_line(settings, checkpoint.last_row, failures))
+        finally:
+            say(close_run(problem.settings, folder))
+    check_failures(settings, folder)
+    return folder
+
+
+def evaluate(run: str | Path, **settings: object) -> list[Row]:
+    """Fly a saved run's best policy with exploration off and the gate on. Nothing is written."""
+    problem = in_process(resolve({"episodes": 5, **settings, "deploy": run}))
+    saved = Checkpoints(problem).load(RunFolder.named(run).checkpoint)
+    return evaluate_checkpoint(problem, saved)
+
+
+def evaluate_checkpoint(problem: Problem, checkpoint: Checkpoint, **changes: object) -> list[Row]:
+    """The same for a checkpoint in memory, with `changes` to the settings."""
+    problem = problem.changed(deploy=problem.settings.deploy or "memory", **changes)
+    start = Checkpoints(problem).first(checkpoint.knowledge)
+    return [after.last_row for after in episodes(problem, start)]
+
+
+def in_process(settings: Settings) -> Problem:
+    """The problem for a run without ROS, checked before anything is written."""
+    if settings.plant == "hardware":
+        raise InputError("hardware needs the ROS graph: use 'prsrl launch hardware'")
+    problem = make_problem(settings.changed(realtime=False, record=False))
+    problem.make_teacher()
+    return problem
