@@ -1,0 +1,9 @@
+"""Safe-RL methods for finite problems, from the survey of García and Fernández (2015).
+
+They are for study and comparison. Nothing else in prsrl_ros imports this package.
+"""
+
+from prsrl_ros.tabular.loop import METHODS, Run, learn
+from prsrl_ros.tabular.world import WORLDS, Outcome, World
+
+__all__ = ["METHODS", "WORLDS", "Outcome", "Run", "World", "learn"]
