@@ -125,7 +125,6 @@ setup(
     install_requires=[
         "jinja2>=3.1",
         "joblib>=1.3",
-        "matplotlib>=3.6",
         "numpy>=1.26",
         "PyYAML>=6",
         "scikit-learn>=1.4",
@@ -144,11 +143,11 @@ setup(
             "ros-std-srvs==5.5.1",
             "ros-visualization-msgs==5.5.1",
         ],
-        "bags": ["mcap>=1.1", "rosbags>=0.10"],
+        "bags": ["mcap>=1.5", "rosbags>=0.10"],
         "gym": ["gymnasium>=1"],
         "fast": ["numba>=0.59"],
         "test": TEST_TOOLS,  # colcon picks its test runner from this extra
-        "dev": [*TEST_TOOLS, "mypy>=2.5,<2.6", "ruff>=0.17,<0.18", "types-PyYAML"],
+        "dev": [*TEST_TOOLS, "matplotlib", "mypy>=2.5,<2.6", "ruff>=0.17,<0.18", "types-PyYAML"],
     },
     entry_points={
         "console_scripts": [
