@@ -36,6 +36,9 @@ def make_parser() -> argparse.ArgumentParser:
     evaluate = command("evaluate", "try a saved run's best policy: exploration off, gate on")
     evaluate.add_argument("run", help="a run folder")
     evaluate.add_argument("--json", action="store_true", help="print one JSON object")
+
+    check = command("check", "listen to a robot and check its config, without moving it")
+    check.add_argument("config", help="the robot's parameter file")
     return parser
 
 

@@ -26,20 +26,33 @@ _LAST_WORDS = Duration(seconds=1)
 
 class RunNode(Node):
     patience = 1.0
-    """Multiplies `timeout_sec`. A node that waits on a waiting node leaves the blame to that one."""
+    """Multiplies `timeout_sec`: a node that waits on a waiting node leaves the blame to that."""
+    keeps_time = False
+    """Whether the node needs /clock when the robot is on simulated time."""
 
     def __init__(self, name: str, settings: Settings) -> None:
-        sim_time = Parameter("use_sim_time", value=settings.use_sim_time and name == "bridge")
+        on_sim_time = settings.use_sim_time and self.keeps_time
+        sim_time = Parameter("use_sim_time", value=on_sim_time)
         super().__init__(name, namespace=settings.namespace, parameter_overrides=[sim_time])
         self.settings = settings
         self.finished = False
         self.steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
-        self._parent = int(os.environ.get(LAUNCHER_PID, 0))
+        self.control_clock = self.get_clock() if on_sim_time else self.steady_clock
+        self._parent = int(os.environ.get(LAUNCHER_PID, "0"))
         self._awaited = ""
         self._waiting_since = self._reminded = time.monotonic()
         declare_settings(self, settings)
         self.create_timer(_CHORES_SEC, self._chores, clock=self.steady_clock)
         self.subscribe(topics.RUN_STATUS, self.on_run_status)
+
+    def now_sec(self) -> float:
+        """The time by which periods and the ages of messages are measured."""
+        if self.control_clock is self.steady_clock:
+            return time.monotonic()
+        return float(self.control_clock.now().nanoseconds / 1e9)
+
+    def stamp(self) -> Any:
+        return self.get_clock().now().to_msg()
 
     def advertise(self, topic: Topic) -> Publisher:
         return self.create_publisher(topic.type, topic.name, topic.qos())

@@ -133,7 +133,7 @@ class MonitorNode(RunNode):
             values=[KeyValue(key=key, value=str(value)) for key, value in figures.items()],
         )
         report = DiagnosticArray(status=[status])
-        report.header.stamp = self.get_clock().now().to_msg()
+        report.header.stamp = self.stamp()
         self._diagnostics.publish(report)
 
     def _save(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:

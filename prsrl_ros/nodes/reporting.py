@@ -11,6 +11,8 @@ from prsrl_ros.settings import Settings
 
 
 class ReportingNode(RunNode, ABC):
+    keeps_time = True
+
     def __init__(self, name: str, settings: Settings) -> None:
         super().__init__(name, settings)
         self.latest = msg.Observation()
@@ -23,7 +25,7 @@ class ReportingNode(RunNode, ABC):
         """The episode so far."""
 
     def report(self, observation: Observation) -> None:
-        self.latest = convert.observation_message(observation, self.get_clock().now().to_msg())
+        self.latest = convert.observation_message(observation, self.stamp())
         self._observations.publish(self.latest)
         if observation.ending:
             self._results.publish(convert.result_message(self.result()))

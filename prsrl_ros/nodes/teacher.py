@@ -7,21 +7,23 @@ from prsrl_ros.nodes import convert, topics
 from prsrl_ros.nodes.base import RunNode
 from prsrl_ros.nodes.catch_up import Replayer
 from prsrl_ros.plants.catalog import make_problem
+from prsrl_ros.plants.teachers import Teacher
 from prsrl_ros.settings import Settings
 
 
-class TeacherNode(RunNode):
-    def __init__(self, settings: Settings) -> None:
-        self._teacher = make_problem(settings).make_teacher()
-        super().__init__("teacher", settings)
-        self.create_service(Advise, topics.ADVISE_SERVICE, Replayer(self._advise))
-
-    def _advise(self, observations: list[Observation], response: Advise.Response) -> None:
+def advice_server(teacher: Teacher) -> Replayer:
+    def advise(observations: list[Observation], response: Advise.Response) -> None:
         try:
-            action = self._teacher.advise(map(convert.observation_from, observations))
+            action = teacher.advise(map(convert.observation_from, observations))
             response.action = convert.doubles(action)
         except RunError as error:
             response.error = str(error)
 
+    return Replayer(advise)
 
-make = TeacherNode
+
+def make(settings: Settings) -> RunNode:
+    teacher = make_problem(settings).make_teacher()
+    node = RunNode("teacher", settings)
+    node.create_service(Advise, topics.ADVISE_SERVICE, advice_server(teacher))
+    return node

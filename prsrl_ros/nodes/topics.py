@@ -34,6 +34,7 @@ ADVICE = Topic("advice", msg.Command)
 DRIVER = Topic("driver", String, kept=1)
 STATE = Topic("state", Float64MultiArray)
 APPLIED = Topic("applied", Float64MultiArray)
+HUMAN_COMMAND = Topic("human_command", Float64MultiArray)
 DIAGNOSTICS = Topic("/diagnostics", DiagnosticArray)
 
 ADVISE_SERVICE = "advise"

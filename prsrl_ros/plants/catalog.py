@@ -1,7 +1,7 @@
 """From settings to a plant, a teacher, and what the learner may know of them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from prsrl_ros.learning.task import Box, Task
 from prsrl_ros.plants import Business, GymPlant, Helicopter, business_teacher, helicopter_teacher
 from prsrl_ros.plants.contract import Plant, TeacherSource
 from prsrl_ros.plants.gym_plant import FAILURE_RULES
+from prsrl_ros.plants.mapping import RobotConfig
 from prsrl_ros.plants.teachers import Teacher
 from prsrl_ros.plants.user_code import load_callable
 from prsrl_ros.settings import Settings
@@ -29,7 +30,14 @@ class Problem:
     task: Task
     plant_factory: Callable[[Settings], Plant]
     teacher_source: TeacherSource | None = None  # in the place of the one that settings name
-    sources: dict[str, object] = field(default_factory=dict)  # where each field is read from
+    robot: RobotConfig | None = None  # on hardware
+
+    @property
+    def sources(self) -> dict[str, object]:
+        """Where each field is read from, beyond what the spec says."""
+        if self.robot:
+            return dict(self.robot.signature)
+        return {"env": self.settings.env} if self.settings.env else {}
 
     def changed(self, **values: object) -> "Problem":
         return replace(self, settings=self.settings.changed(**values))
@@ -52,10 +60,23 @@ def make_problem(
     teacher: TeacherSource | None = None,
 ) -> Problem:
     """The problem that `settings` name, or the one of the caller's own plant and teacher."""
+    if settings.plant == "hardware" and plant_factory is None:
+        return _hardware_problem(settings)
     plant_factory = plant_factory or _named_plant
     spec = plant_factory(settings).spec
-    sources: dict[str, object] = {"env": settings.env} if settings.env else {}
-    return Problem(settings, spec, make_task(settings, spec), plant_factory, teacher, sources)
+    return Problem(settings, spec, make_task(settings, spec), plant_factory, teacher)
+
+
+def _hardware_problem(settings: Settings) -> Problem:
+    if not settings.robot:
+        raise InputError("hardware needs config:=FILE with a 'robot' section")
+    robot = RobotConfig.parse(settings.robot)
+    for name in ("limits_low", "limits_high", "soft_low", "soft_high", "stop_command", "rate_hz"):
+        if getattr(settings, name):
+            raise InputError(f"on hardware, {name} belongs in the config's 'robot' section")
+    scales = {"scales": settings.scales} if settings.scales else {}
+    task = make_task(settings.changed(**robot.task_settings | scales), robot.spec)
+    return Problem(settings, robot.spec, task, _named_plant, robot=robot)
 
 
 def make_task(settings: Settings, spec: Spec) -> Task:

@@ -34,7 +34,7 @@ class Arbiter:
         """Why only the teacher drives, or nothing once the learner is armed."""
         self.paused = False
         self.taken_over = False
-        self.permitted = True  # by the dead-man button
+        self.permitted = not rules.has_dead_man
         self.proposal: Choice | None = None  # the learner's, for this period
         self._advice = _Offer()
         self._persons = _Offer()
@@ -45,6 +45,16 @@ class Arbiter:
     def armed(self) -> bool:
         return not (self.latch or self.paused) and self.permitted
 
+    @property
+    def advice(self) -> Array:
+        return self._advice.action
+
+    def hear_dead_man(self, *, held: bool) -> None:
+        """Letting go of the button is a takeover, and so it latches."""
+        if self.permitted and not held:
+            self.disarm("dead_man")
+        self.permitted = held
+
     def disarm(self, cause: str) -> None:
         self.latch = self.latch or cause
 
@@ -52,7 +62,7 @@ class Arbiter:
         """Start the period in which `observation` is answered."""
         self._observation = observation
         self.proposal = None
-        self._advised = False
+        self._advised = self.rules.teacher_streams
 
     def hear_teacher(self, action: Array, sent_sec: float, *, current: bool) -> None:
         """Take checked advice; `current` if it answers this period's observation."""
@@ -62,13 +72,17 @@ class Arbiter:
     def lose_teacher(self) -> None:
         """The teacher's last word was an error, so its earlier advice no longer stands."""
         self._advice = _Offer()
-        self._advised = False
+
+    def shift_clock(self, jump_sec: float) -> None:
+        """The clock jumped: what was fresh just before still is."""
+        self._advice = _Offer(self._advice.action, self._advice.expires_sec + jump_sec)
+        self._persons = _Offer(self._persons.action, self._persons.expires_sec + jump_sec)
 
     def has_teacher(self, now_sec: float) -> bool:
         return now_sec <= self._advice.expires_sec
 
     def hear_person(self, action: Array, sent_sec: float) -> None:
-        self._persons = _Offer(action, sent_sec + self.rules.advice_max_age_sec)
+        self._persons = _Offer(action, sent_sec + self.rules.person_max_age_sec)
 
     def decide(self, now_sec: float, *, deadline: bool) -> Verdict | None:
         """The verdict, or None while it may still change. At the `deadline` there is one."""
@@ -91,6 +105,9 @@ class Arbiter:
             self.disarm("teacher_missing")
             return Verdict(self.rules.stop, Source.FALLBACK, "teacher_missing")
 
+        if self.taken_over and not self.rules.person_max_age_sec:
+            # The person drives past us. Whatever still listens to us gets the teacher's command.
+            return Verdict(self._advice.action, Source.HUMAN, "takeover")
         proposal = self.proposal
         if reason := self._veto():
             return Verdict(self._advice.action, Source.TEACHER, reason)

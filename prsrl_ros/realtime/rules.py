@@ -9,9 +9,11 @@ from prsrl_ros.learning.experience import Array
 from prsrl_ros.learning.task import Task
 from prsrl_ros.plants.catalog import Problem
 from prsrl_ros.plants.checks import finite_vector
+from prsrl_ros.plants.mapping import RobotConfig
 
 _ADVICE_PERIODS = 3
 _LEAST_ADVICE_AGE_SEC = 0.2
+_PERSON_AGE_SEC = 0.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,9 +23,14 @@ class Rules:
     stop: Array  # (m,), the command when the teacher is missing
     max_change: Array  # (m,), from one period to the next
     advice_max_age_sec: float  # a teacher who is silent for longer is missing
+    person_max_age_sec: float = _PERSON_AGE_SEC  # 0 if a person's commands do not come through us
+    teacher_streams: bool = False  # it publishes at its own pace, and does not answer observations
+    has_dead_man: bool = False
 
 
 def make_rules(problem: Problem) -> Rules:
+    if problem.robot:
+        return _robot_rules(problem, problem.robot)
     settings, spec = problem.settings, problem.spec
     if not settings.stop_command:
         raise InputError("real time needs stop_command: what the plant gets without a teacher")
@@ -36,5 +43,28 @@ def make_rules(problem: Problem) -> Rules:
         period_sec=period_sec,
         stop=stop,
         max_change=np.full(len(stop), np.inf),
-        advice_max_age_sec=max(_ADVICE_PERIODS * period_sec, _LEAST_ADVICE_AGE_SEC),
+        advice_max_age_sec=_advice_age_sec(period_sec),
+        teacher_streams=settings.teacher_kind == "topic",
     )
+
+
+def _robot_rules(problem: Problem, robot: RobotConfig) -> Rules:
+    settings, period_sec = problem.settings, problem.spec.period_sec
+    streams = settings.teacher_kind == "topic"
+    if streams and not (robot.teacher or settings.teacher_name):
+        raise InputError("robot.teacher must name the topic on which your controller commands")
+    declared = robot.teacher.max_age_sec if streams and robot.teacher else None
+    return Rules(
+        task=problem.task,
+        period_sec=period_sec,
+        stop=np.array(robot.stop_command),
+        max_change=np.array(robot.rate_limits) * period_sec,
+        advice_max_age_sec=declared or _advice_age_sec(period_sec),
+        person_max_age_sec=robot.human.max_age_sec if robot.human else 0.0,
+        teacher_streams=streams,
+        has_dead_man=robot.deadman is not None,
+    )
+
+
+def _advice_age_sec(period_sec: float) -> float:
+    return max(_ADVICE_PERIODS * period_sec, _LEAST_ADVICE_AGE_SEC)

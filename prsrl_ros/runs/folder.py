@@ -117,10 +117,8 @@ class RunFolder:
 
 
 def too_many_failures(settings: Settings, rows: Sequence[Row]) -> bool:
-    limit = settings.max_failures
-    return limit is not None and count_failures(rows) >= max(limit, 1)
+    return settings.too_many(count_failures(rows))
 
 
 def is_finished(settings: Settings, rows: Sequence[Row]) -> bool:
-    done = rows[-1].episode if rows else 0
-    return done >= settings.episodes or too_many_failures(settings, rows)
+    return settings.is_over(rows[-1].episode if rows else 0, count_failures(rows))

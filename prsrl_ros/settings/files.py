@@ -114,16 +114,16 @@ def _nest(values: Mapping[Any, Any]) -> dict[str, Any]:
     for key, value in values.items():
         head, dot, rest = str(key).partition(".")
         section = _nest({rest: value} if dot else value) if dot or isinstance(value, dict) else None
-        nested = merge(nested, {head: value if section is None else section})
+        nested = _merge(nested, {head: value if section is None else section})
     return nested
 
 
-def merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+def _merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     """`base` with `changes`, section by section."""
     merged = dict(base)
     for key, value in changes.items():
         both = isinstance(value, dict) and isinstance(merged.get(key), dict)
-        merged[key] = merge(merged[key], value) if both else value
+        merged[key] = _merge(merged[key], value) if both else value
     return merged
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from prsrl_ros.errors import InputError
 from prsrl_ros.settings import DECLARED, Settings, parse
-from prsrl_ros.settings.files import merge, read_parameters
+from prsrl_ros.settings.files import read_parameters
 from prsrl_ros.settings.schema import as_section
 from prsrl_ros.share import share_path
 
@@ -45,7 +45,7 @@ def resolve(arguments: Mapping[str, object], files: Sequence[Path] = ()) -> Sett
     values: dict[str, Any] = {}
     for layer in layers:
         own = layer.pop(_PER_METHOD, {}).get(method, {})
-        values = merge(values, layer | own)
+        values |= layer | own
     settings = Settings(**values | {"method": method})
     for name in _FIXED_BY_A_SAVED_RUN:
         if name in saved and saved[name] != getattr(settings, name):

@@ -25,6 +25,12 @@ class RunSettings:
         None, "Stop at this many failures (0 or 1: at the first); auto never stops", at_least=0
     )
 
+    def too_many(self, failures: int) -> bool:
+        return self.max_failures is not None and failures >= max(self.max_failures, 1)
+
+    def is_over(self, episodes_done: int, failures: int) -> bool:
+        return episodes_done >= self.episodes or self.too_many(failures)
+
 
 @dataclass(frozen=True, kw_only=True)
 class PlantSettings:

@@ -1,0 +1,74 @@
+"""A simulated plant that never waits."""
+
+from std_msgs.msg import Float64MultiArray
+
+from prsrl_interfaces import msg
+from prsrl_ros.errors import RunError
+from prsrl_ros.learning.experience import Array, Observation
+from prsrl_ros.nodes import convert, topics
+from prsrl_ros.nodes.arbitrating import ArbitratingNode
+from prsrl_ros.nodes.scene import make_scene
+from prsrl_ros.nodes.teacher_feeds import ServiceTeacher, TopicTeacher
+from prsrl_ros.plants.catalog import make_problem
+from prsrl_ros.plants.plausible import plausible_vector
+from prsrl_ros.plants.simulation import Simulation
+from prsrl_ros.plants.tally import EpisodeResult
+from prsrl_ros.realtime.arbiter import Verdict
+from prsrl_ros.settings import Settings
+
+
+class RealtimePlantNode(ArbitratingNode):
+    """Nothing real can break, so it arms itself for each episode, unless a person disarmed it."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._problem = problem = make_problem(settings)
+        self._simulation = Simulation(problem.make_plant(), settings)
+        self._simulation.start(0)
+        self._simulation.plant.step(settings.stop_command)  # the first step may compile code
+        super().__init__("plant", problem)
+        self._scene = make_scene(self, self._simulation.plant)
+        self._states = self.advertise(topics.STATE)
+        self._applied = self.advertise(topics.APPLIED)
+        self.subscribe(topics.HUMAN_COMMAND, self._on_person)
+        if settings.teacher_kind == "topic":
+            topic = topics.Topic(settings.teacher_name or "teacher_command", Float64MultiArray)
+            self.teacher = TopicTeacher(self, problem, self.arbiter, topic, lambda m: m.data)
+        else:
+            self.teacher = ServiceTeacher(self, problem, self.arbiter)
+
+    def first(self, episode: int, carry: Array) -> Observation:
+        return self._simulation.start(episode, carry)
+
+    def next(self, verdict: Verdict) -> Observation:
+        return self._simulation.step(verdict.action, verdict.source, self.arbiter.armed)
+
+    def next_episode(self, last: Observation) -> Observation:
+        self.on_start()
+        return self._simulation.start(last.episode + 1)
+
+    def on_start(self) -> None:
+        if self.arbiter.latch in ("shadow", "teacher_missing"):
+            self.controls.arm()
+
+    def apply(self, verdict: Verdict) -> None:
+        if self.arbiter.rules.teacher_streams:
+            self._applied.publish(Float64MultiArray(data=convert.doubles(verdict.action)))
+
+    def show_teacher(self, observation: msg.Observation) -> None:
+        super().show_teacher(observation)
+        if self.arbiter.rules.teacher_streams:
+            self._states.publish(Float64MultiArray(data=observation.state))
+        self._scene(observation)
+
+    def result(self) -> EpisodeResult:
+        return self._simulation.result()
+
+    def _on_person(self, message: Float64MultiArray) -> None:
+        try:
+            action = plausible_vector(
+                "human command", message.data, self._problem.spec.action_names
+            )
+        except RunError as error:
+            self.get_logger().error(str(error), throttle_duration_sec=1.0)
+        else:
+            self.arbiter.hear_person(self._problem.task.actions.clip(action), self.now_sec())

@@ -1,0 +1,173 @@
+"""All that we hear from a robot, and the checks on it. Nothing here can command."""
+
+import math
+from functools import partial
+from typing import Any
+
+from sensor_msgs.msg import Joy
+
+from prsrl_ros.errors import InputError
+from prsrl_ros.learning.experience import Array
+from prsrl_ros.nodes.base import RunNode
+from prsrl_ros.nodes.inputs import AdaptiveSubscription, message_type
+from prsrl_ros.nodes.teacher_feeds import ServiceTeacher, TeacherFeed, TopicTeacher
+from prsrl_ros.nodes.topics import Topic
+from prsrl_ros.plants.catalog import Problem
+from prsrl_ros.plants.mapping import RobotConfig, Sample, Sampler
+from prsrl_ros.realtime.arbiter import Arbiter
+from prsrl_ros.realtime.findings import Arrivals, Finding, Level
+
+_EVENT_DEPTH = 10  # a failure flag may be raised for one message only
+
+
+def checked_robot(problem: Problem) -> RobotConfig:
+    """The mapping, once its types are loaded and are seen to have its fields."""
+    if problem.robot is None:
+        raise InputError(f"the {problem.settings.plant} plant is simulated: this needs hardware")
+    problem.robot.check_fields(lambda name: message_type(name)())
+    return problem.robot
+
+
+class RobotLink:
+    def __init__(self, node: RunNode, problem: Problem, arbiter: Arbiter, advise: str = "") -> None:
+        self.robot = robot = checked_robot(problem)
+        robot.check_topics(node.resolve_topic_name)
+        self.command_type = message_type(robot.command.type)
+        self.sampler = Sampler(robot)
+        self.latest: Sample = self.sampler.sample(node.now_sec())
+        self.persons_message: Any = None
+        self._node = node
+        self._problem = problem
+        self._arbiter = arbiter
+        self._held_until_sec = -math.inf
+        self._arrivals = {name: Arrivals() for name in robot.inputs}
+        self._inputs = {
+            name: AdaptiveSubscription(
+                node,
+                Topic(source.topic, message_type(source.type)),
+                partial(self._on_input, name),
+                latched=name in robot.setpoint_inputs,
+                depth=_EVENT_DEPTH if robot.failure and robot.failure.input is source else 1,
+            )
+            for name, source in robot.inputs.items()
+        }
+        if robot.human:
+            AdaptiveSubscription(node, Topic(robot.human.topic, self.command_type), self._on_person)
+        if robot.deadman:
+            AdaptiveSubscription(node, Topic(robot.deadman.topic, Joy), self._on_joy)
+        self.teacher = self._make_teacher(advise)
+
+    def sample(self, applied: Array | None = None) -> Sample:
+        """Call once a period."""
+        now_sec = self._node.now_sec()
+        if deadman := self.robot.deadman:
+            left_sec = self._held_until_sec - now_sec
+            self._arbiter.hear_dead_man(held=0 <= left_sec <= deadman.max_age_sec + 1e-6)
+        self.latest = self.sampler.sample(now_sec, applied)
+        return self.latest
+
+    def poll(self) -> None:
+        for subscription in self._inputs.values():
+            subscription.adapt()
+
+    def findings(self) -> list[Finding]:
+        return [
+            *map(self._input_finding, self._inputs),
+            *self._state_findings(),
+            *self._teacher_findings(),
+            *self._command_findings(),
+        ]
+
+    def _make_teacher(self, advise: str) -> TeacherFeed:
+        node, problem, robot = self._node, self._problem, self.robot
+        if not self._arbiter.rules.teacher_streams:
+            return ServiceTeacher(node, problem, self._arbiter, advise)
+        name = problem.settings.teacher_name or (robot.teacher.topic if robot.teacher else "")
+        if node.resolve_topic_name(name) == node.resolve_topic_name(robot.command.topic):
+            raise InputError(f"the teacher and robot.command are both on {name}: remap one")
+        topic = Topic(name, self.command_type)
+        return TopicTeacher(node, problem, self._arbiter, topic, robot.read_action)
+
+    def _on_input(self, name: str, message: Any) -> None:
+        self._arrivals[name].note()
+        self.sampler.receive(name, message, self._node.now_sec())
+
+    def _on_person(self, message: Any) -> None:
+        try:
+            action = self._problem.task.actions.clip(self.robot.read_action(message))
+        except InputError as error:
+            self._node.get_logger().error(f"robot.human: {error}", throttle_duration_sec=1.0)
+        else:
+            self.persons_message = message
+            self._arbiter.hear_person(action, self._node.now_sec())
+
+    def _on_joy(self, joy: Joy) -> None:
+        deadman = self.robot.deadman
+        held = deadman is not None and deadman.is_held(joy)
+        self._held_until_sec = (
+            self._node.now_sec() + deadman.max_age_sec if deadman and held else -math.inf
+        )
+        self._arbiter.hear_dead_man(held=held)
+
+    def _input_finding(self, name: str) -> Finding:
+        subscription, wanted = self._inputs[name], self.robot.inputs[name].type
+        if wrong := self._wrong_type(subscription.name, subscription.publishers(), wanted):
+            return wrong
+        return Finding(Level.OK, f"{subscription.name} ({wanted}): {self._arrivals[name]}")
+
+    def _state_findings(self) -> list[Finding]:
+        sample, spec = self.latest, self._problem.spec
+        if sample.problem:
+            return [Finding(Level.FAIL, sample.problem)]
+        values = ", ".join(
+            f"{n} {x:.3g}" for n, x in zip(spec.state_names, sample.state, strict=True)
+        )
+        sizes = f"{len(spec.state_names)} state entries and {len(spec.action_names)} actions"
+        findings = [Finding(Level.OK, f"{sizes} at {self.robot.rate_hz:g} Hz; now {values}")]
+        if sample.failed:
+            findings.append(
+                Finding(Level.FAIL, "the robot is beyond its limits, or says it failed")
+            )
+        elif not self._problem.task.soft_limits.contains(sample.state):
+            findings.append(Finding(Level.NOTE, "the state is beyond the soft limits"))
+        return findings
+
+    def _teacher_findings(self) -> list[Finding]:
+        teacher = self.teacher
+        if not isinstance(teacher, TopicTeacher):
+            return teacher.findings()
+        topic = teacher.subscription
+        if wrong := self._wrong_type(topic.name, topic.publishers(), self.robot.command.type):
+            return [wrong]
+        findings = teacher.findings()
+        if teacher.message is not None and not teacher.error:
+            others = self.robot.command.unmapped(teacher.message, self.command_type())
+            text = f"the teacher alone sets {', '.join(others)}, which we pass on"
+            findings += [Finding(Level.NOTE, text)] if others else []
+        return findings
+
+    def _command_findings(self) -> list[Finding]:
+        node, command = self._node, self.robot.command
+        name = node.resolve_topic_name(command.topic)
+        rivals = [
+            f"{other.node_namespace.rstrip('/')}/{other.node_name}"
+            for other in node.get_publishers_info_by_topic(name)
+            if (other.node_namespace, other.node_name) != (node.get_namespace(), node.get_name())
+        ]
+        listeners = node.get_subscriptions_info_by_topic(name)
+        listeners = [other for other in listeners if other.node_name != "recorder"]
+        return [
+            self._wrong_type(name, listeners, command.type, "subscriber")
+            or Finding(Level.OK, f"{name} ({command.type}) has a subscriber"),
+            Finding.of(not rivals, f"{', '.join(rivals) or 'nothing else'} commands {name}"),
+        ]
+
+    @staticmethod
+    def _wrong_type(
+        name: str, ends: list[Any], wanted: str, role: str = "publisher"
+    ) -> Finding | None:
+        types = {end.topic_type for end in ends}
+        if wanted in types:
+            return None
+        found = f"is of type {', '.join(types)}, not {wanted}" if types else f"has no {role}"
+        return Finding(Level.FAIL, f"{name} {found}")

@@ -1,0 +1,146 @@
+"""In real time, how the teacher's advice reaches the arbiter: from a service or from a topic."""
+
+import statistics
+import time
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from prsrl_interfaces.msg import Observation
+from prsrl_interfaces.srv import Advise
+from prsrl_ros.errors import InputError, RunError
+from prsrl_ros.nodes import topics
+from prsrl_ros.nodes.base import RunNode
+from prsrl_ros.nodes.catch_up import CatchUpClient
+from prsrl_ros.nodes.inputs import AdaptiveSubscription
+from prsrl_ros.plants.catalog import Problem
+from prsrl_ros.plants.teachers import checked_advice
+from prsrl_ros.realtime.arbiter import Arbiter
+from prsrl_ros.realtime.findings import Arrivals, Finding, Level
+
+_WINDOW = 100
+
+
+class TeacherFeed(ABC):
+    """Checks each piece of advice, gives it to the arbiter, and then calls `on_advice`."""
+
+    name: str
+
+    def __init__(self, node: RunNode, problem: Problem, arbiter: Arbiter) -> None:
+        self.on_advice: Callable[[], None] = lambda: None
+        self.error = ""  # what was wrong with the teacher's last word
+        self._node = node
+        self._problem = problem
+        self._arbiter = arbiter
+        self._clipped: deque[bool] = deque(maxlen=_WINDOW)
+
+    @abstractmethod
+    def show(self, observation: Observation) -> None:
+        """Called once a period."""
+
+    @abstractmethod
+    def poll(self) -> None:
+        """Called a few times a second."""
+
+    @abstractmethod
+    def _timing(self) -> list[Finding]: ...
+
+    def findings(self) -> list[Finding]:
+        if not self._arbiter.has_teacher(self._node.now_sec()):
+            return [Finding(Level.FAIL, self.trouble)]
+        share = statistics.fmean(self._clipped)
+        bounds = f"{share:.0%} of the teacher's actions are beyond the bounds and get clipped"
+        return [*self._timing(), Finding(Level.NOTE if share else Level.OK, bounds)]
+
+    @property
+    def trouble(self) -> str:
+        return self.error or f"the teacher is silent on {self._node.resolve_topic_name(self.name)}"
+
+    def _hear(self, read: Callable[[], Any], sent_sec: float, *, current: bool) -> None:
+        try:
+            advice = read()
+            action = checked_advice(advice, self._problem.spec, self._problem.task)
+        except (InputError, RunError) as error:
+            self.error = str(error)
+            self._arbiter.lose_teacher()
+        else:
+            self.error = ""
+            self._clipped.append(not np.array_equal(action, advice))
+            self._arbiter.hear_teacher(action, sent_sec, current=current)
+        self.on_advice()
+
+
+class ServiceTeacher(TeacherFeed):
+    """Our teacher node, or any other that offers the advice service, asked in every period."""
+
+    def __init__(self, node: RunNode, problem: Problem, arbiter: Arbiter, name: str = "") -> None:
+        super().__init__(node, problem, arbiter)
+        self.name = name or problem.settings.teacher_name or topics.ADVISE_SERVICE
+        self._client = CatchUpClient(node, Advise, self.name, self._on_reply)
+        self._shown: deque[tuple[Observation, float, float]] = deque(maxlen=_WINDOW)
+        self._latencies: deque[float] = deque(maxlen=_WINDOW)
+
+    def show(self, observation: Observation) -> None:
+        self._shown.appendleft((observation, self._node.now_sec(), time.monotonic()))
+        self._client.tell(observation)
+        self._client.ask()
+
+    def poll(self) -> None:
+        self._client.poll()
+
+    def _on_reply(self, observation: Observation, reply: Advise.Response) -> None:
+        def read() -> Any:
+            if reply.error:
+                raise RunError(reply.error)
+            return reply.action
+
+        for age, (shown, shown_sec, asked_at) in enumerate(self._shown):
+            if shown is observation:
+                self._latencies.append(time.monotonic() - asked_at)
+                self._hear(read, shown_sec, current=age == 0)
+                return
+
+    def _timing(self) -> list[Finding]:
+        allowed = self._problem.settings.deadline * self._arbiter.rules.period_sec
+        median, worst = statistics.median(self._latencies), max(self._latencies)
+        text = (
+            f"the teacher answers on {self.name} in {1000 * median:.1f} ms, at worst "
+            f"{1000 * worst:.1f} ms; the deadline is {1000 * allowed:.1f} ms"
+        )
+        return [Finding.of(median < allowed, text)]
+
+
+class TopicTeacher(TeacherFeed):
+    """An existing controller that just publishes its commands."""
+
+    def __init__(
+        self,
+        node: RunNode,
+        problem: Problem,
+        arbiter: Arbiter,
+        topic: topics.Topic,
+        read: Callable[[Any], Any],
+    ) -> None:
+        super().__init__(node, problem, arbiter)
+        self.name = topic.name
+        self.message: Any = None  # the latest
+        self._read = read
+        self._arrivals = Arrivals()
+        self.subscription = AdaptiveSubscription(node, topic, self._on_message)
+
+    def show(self, observation: Observation) -> None:
+        """It has its own eyes."""
+
+    def poll(self) -> None:
+        self.subscription.adapt()
+
+    def _on_message(self, message: Any) -> None:
+        self.message = message
+        self._arrivals.note()
+        self._hear(lambda: self._read(message), self._node.now_sec(), current=True)
+
+    def _timing(self) -> list[Finding]:
+        return [Finding(Level.OK, f"the teacher commands on {self.name}: {self._arrivals}")]

@@ -1,0 +1,58 @@
+"""A robot's continuous operation, cut into episodes."""
+
+from dataclasses import replace
+
+from prsrl_ros.learning.experience import EMPTY, Array, Ending, Observation, Source
+from prsrl_ros.plants.mapping import Sample
+from prsrl_ros.plants.tally import EpisodeResult, Tally
+
+
+class Slices:
+    """Numbers a robot's samples as the observations of episodes."""
+
+    def __init__(self, steps: int, period_sec: float) -> None:
+        self._steps = steps
+        self._period_sec = period_sec
+        self._tally = Tally(0)
+        self._failing = False
+
+    def start(self, episode: int, sample: Sample) -> Observation:
+        """The first observation of the run. A robot that is found failed is not our failure."""
+        self._tally, self._failing = Tally(episode), sample.failed
+        valid = not (sample.problem or sample.failed)
+        dt = self._period_sec
+        return Observation(
+            episode, 0, sample.state, 0.0, Ending.RUNNING, EMPTY, Source.NONE, dt, valid
+        )
+
+    def go_on(self, last: Observation) -> Observation:
+        """The last state of one episode as the first of the next."""
+        self._tally = Tally(last.episode + 1)
+        valid = last.valid and not self._failing
+        return replace(
+            last, episode=last.episode + 1, step=0, reward=0.0, ending=Ending.RUNNING, valid=valid
+        )
+
+    def step(self, sample: Sample, action: Array, source: Source, armed: bool) -> Observation:
+        """One failure is counted once, however long the robot stays beyond its limits."""
+        failed = sample.failed and not self._failing
+        valid = not sample.problem and not self._failing
+        self._failing = sample.failed or (self._failing and bool(sample.problem))
+        step = self._tally.steps + 1
+        ending = Ending.TIME_LIMIT if step >= self._steps else Ending.RUNNING
+        observation = Observation(
+            self._tally.episode,
+            step,
+            sample.state,
+            sample.reward,
+            Ending.FAILURE if failed else ending,
+            action,
+            source,
+            self._period_sec,
+            valid,
+        )
+        self._tally.add(observation, armed)
+        return observation
+
+    def result(self) -> EpisodeResult:
+        return self._tally.result()

@@ -1,0 +1,8 @@
+import pytest
+from graph_harness import Lab
+
+
+@pytest.fixture
+def lab(tmp_path):
+    with Lab(tmp_path) as lab:
+        yield lab

@@ -1,0 +1,191 @@
+"""Starts real processes for tests: each on the local host, in its own domain, for a limited time."""
+
+import csv
+import itertools
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from prsrl_ros.share import share_path
+
+ROOT = Path(__file__).resolve().parent.parent
+LIMIT_SEC = 180
+_DOMAINS = itertools.cycle(range(100 + os.getpid() % 5 * 26, 126 + os.getpid() % 5 * 26))
+
+
+def executable(name):
+    """pip puts scripts beside Python, and colcon in the package's lib folder."""
+    places = [Path(sys.executable).parent, share_path().parents[1] / "lib" / "prsrl_ros"]
+    prefixes = os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)
+    places += [Path(prefix, "lib", "prsrl_ros") for prefix in prefixes]
+    return shutil.which(name, path=os.pathsep.join(map(str, places))) or name
+
+
+def words(**settings):
+    return [f"{name}:={value}" for name, value in settings.items()]
+
+
+def wait_until(condition, what, timeout=60):
+    deadline = time.monotonic() + timeout
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"timed out waiting for {what}"
+        time.sleep(0.02)
+    return value
+
+
+def rows(folder):
+    log = Path(folder) / "episodes.csv"
+    return list(csv.DictReader(log.read_text().splitlines())) if log.exists() else []
+
+
+def _processes():
+    """The pid, parent and command line of every live process."""
+    for entry in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            state, parent = (entry / "stat").read_text().rpartition(")")[2].split()[:2]
+            if state != "Z":
+                yield int(entry.name), int(parent), (entry / "cmdline").read_text().split("\0")
+
+
+class Process:
+    """A command under `timeout`, with its output in a file."""
+
+    def __init__(self, command, environment, log):
+        self._log = log
+        self._known = set()
+        with log.open("wb") as stream:
+            self._wrapper = subprocess.Popen(
+                ["timeout", "--foreground", "-k", "10", str(LIMIT_SEC), *map(str, command)],
+                env=environment,
+                cwd=log.parent,
+                stdin=subprocess.DEVNULL,
+                stdout=stream,
+                stderr=subprocess.STDOUT,
+                start_new_session=True,
+            )
+
+    @property
+    def output(self):
+        return self._log.read_text()
+
+    @property
+    def pid(self):
+        def child():
+            return next((p for p, parent, _ in _processes() if parent == self._wrapper.pid), None)
+
+        return wait_until(child, "the command to start")
+
+    def family(self):
+        """The live processes that this command started, also those that it has orphaned."""
+        everyone = sorted(_processes())
+        for pid, parent, _ in everyone:
+            if parent == self._wrapper.pid or parent in self._known:
+                self._known.add(pid)
+        return {pid: command for pid, _, command in everyone if pid in self._known}
+
+    def node(self, name):
+        """The pid of a node, once it is there."""
+
+        def find():
+            family = self.family().items()
+            return next(
+                (p for p, c in family if any(w.endswith(f"/prsrl_{name}") for w in c)), None
+            )
+
+        return wait_until(find, f"the {name} node")
+
+    def signal(self, number):
+        self.family()
+        os.kill(self.pid, number)
+
+    def ctrl_c(self):
+        """As a terminal does: to the whole foreground group."""
+        for pid in self.family():
+            with suppress(ProcessLookupError):
+                if os.getpgid(pid) == self._wrapper.pid:
+                    os.kill(pid, signal.SIGINT)
+
+    def wait_for(self, text, timeout=60):
+        def there():
+            over = self._wrapper.poll() is not None
+            assert text in self.output or not over, f"exited without '{text}':\n{self.output}"
+            return text in self.output
+
+        wait_until(there, f"'{text}' in the output", timeout)
+
+    def wait(self):
+        """The exit status."""
+        while self._wrapper.poll() is None:
+            self.family()
+            with suppress(subprocess.TimeoutExpired):
+                self._wrapper.wait(0.5)
+        return self._wrapper.returncode
+
+    def succeeds(self):
+        assert self.wait() == 0, self.output
+        self.assert_clean_exit()
+        return self
+
+    def assert_clean_exit(self):
+        wait_until(lambda: not self.family(), "every process to exit", timeout=20)
+        assert "Traceback" not in self.output, self.output
+
+    def kill(self):
+        """End what is left, politely first: a killed DDS process leaves shared memory behind."""
+        for number in (signal.SIGCONT, signal.SIGTERM, signal.SIGKILL):
+            for pid in self.family():
+                with suppress(ProcessLookupError):
+                    os.kill(pid, number)
+            if number == signal.SIGTERM:
+                with suppress(AssertionError):
+                    wait_until(lambda: not self.family(), "processes to exit", timeout=5)
+        self._wrapper.wait()
+
+
+class Lab:
+    """One ROS domain and a scratch folder. Leaving it ends every process that it started."""
+
+    def __init__(self, folder):
+        self.folder = Path(folder)
+        self.domain = next(_DOMAINS)
+        self.environment = os.environ | {
+            "ROS_DOMAIN_ID": str(self.domain),
+            "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
+            "ROS_LOG_DIR": str(self.folder / "ros_log"),
+            "PYTHONUNBUFFERED": "1",
+        }
+        self._started = []
+
+    def start(self, *command, **environment):
+        log = self.folder / f"process-{len(self._started)}.log"
+        self._started.append(Process(command, self.environment | environment, log))
+        return self._started[-1]
+
+    def prsrl(self, *arguments, **settings):
+        return self.start(executable("prsrl"), *arguments, *words(**settings))
+
+    def launch(self, plant="helicopter", **settings):
+        return self.prsrl("launch", plant, **settings)
+
+    def script(self, path, *arguments, **parameters):
+        flags = [word for pair in words(**parameters) for word in ("-p", pair)]
+        return self.start(
+            sys.executable, path, *arguments, *(["--ros-args", *flags] if flags else [])
+        )
+
+    def node(self, name, *arguments, **parameters):
+        flags = [word for pair in words(**parameters) for word in ("-p", pair)]
+        return self.start(executable(f"prsrl_{name}"), "--ros-args", *arguments, *flags)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for process in self._started:
+            process.kill()
+            print(process.output[-6000:])
