@@ -11,9 +11,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from prsrl_ros.errors import InputError, unknown
-
-ABSURD = 1e9
-"""No reading is this large; drivers use such values to mean that they have none."""
+from prsrl_ros.plants.plausible import ABSURD
 
 _PART = r"([A-Za-z_]\w*)(?:\[([^\[\]]+)\])?"
 _ANGLES = ("roll", "pitch", "yaw")
