@@ -1,0 +1,80 @@
+import ast
+
+import numpy as np
+import pytest
+from example_robot import EXAMPLE, ExampleRobot, PidTeacher, example_problem, pid, vehicle
+
+from prsrl_ros import training
+
+
+def follow(seed, steps, teacher, rival=lambda step, state: None):
+    """The states and commands of a run in which `rival` drives whenever it gives an action."""
+    plant, applied, states, commands = ExampleRobot(), None, [], []
+    state, _ = plant.reset(seed=seed)
+    for step in range(steps):
+        advice, overruling = teacher.advise(state, 0.05, applied), rival(step, state)
+        applied = advice if overruling is None else overruling
+        state, _, failed, _, _ = plant.step(applied)
+        assert not failed
+        states.append(state)
+        commands.append(advice)
+    return np.array(states), np.array(commands)
+
+
+@pytest.mark.parametrize("script", sorted(EXAMPLE.glob("*.py")), ids=lambda path: path.name)
+def test_the_example_imports_nothing_of_ours(script):
+    nodes = ast.walk(ast.parse(script.read_text()))
+    imports = [ast.unparse(node) for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
+    assert imports and not any("prsrl" in line for line in imports)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_pid_stays_well_inside_the_soft_limits(seed):
+    states, _ = follow(seed, 1200, PidTeacher())
+    assert abs(states[:, :2]).max() < 0.3
+
+
+def test_the_pid_has_a_peak_sensitivity_of_at_most_two_and_a_half():
+    s = 1j * np.logspace(-1, 2, 500)[:, None]
+    sampling_and_transport_sec = 0.055
+    delay = np.exp(-s * (vehicle.THRUST_DELAY_SEC + sampling_and_transport_sec))
+    plant = delay / (1 + vehicle.THRUST_LAG_SEC * s) / (vehicle.MASS * s + vehicle.LINEAR_DRAG) / s
+    loop = (pid.KP + pid.KI / s + pid.KD * s) * plant
+    assert abs(1 / (1 + loop)).max(axis=0) == pytest.approx([2.45, 2.45], abs=0.05)
+
+
+def test_the_pid_does_not_wind_up_while_another_holds_the_robot_off_its_goal():
+    other = PidTeacher()
+    offset = np.array([0.2, 0.2, 0, 0, 0, 0])
+    last = [None]
+
+    def hold_off_for_30_s(step, state):
+        last[0] = other.advise(state - offset, 0.05, last[0])
+        return last[0] if step < 600 else None
+
+    states, _ = follow(0, 800, PidTeacher(), hold_off_for_30_s)
+    assert states[400:600, :2].mean() == pytest.approx(0.2, abs=0.03)
+    assert abs(states[600:, :2]).max() < 0.35
+
+
+def test_the_thrusters_are_late_ignore_small_commands_and_saturate():
+    def velocity_after(ticks, thrust):
+        robot = vehicle.Vehicle(np.random.default_rng(0))
+        for _ in range(ticks):
+            robot.tick(np.array([thrust, 0.0]))
+        return robot.velocity[0]
+
+    assert velocity_after(10, 50.0) == velocity_after(10, 0.0)
+    assert velocity_after(50, 1.4) == velocity_after(50, 0.0) < velocity_after(50, 1.6)
+    assert velocity_after(50, 49.0) < velocity_after(50, 50.0) == velocity_after(50, 500.0)
+
+
+def test_five_minutes_of_learning_clearly_beat_the_pid_on_new_goals():
+    def evaluated(problem):
+        *_, last = training.episodes(problem)
+        rows = training.evaluate_checkpoint(problem, last, episodes=4)
+        assert not any(row.failed for row in [*last.rows, *rows])
+        return np.mean([row.total_reward for row in rows])
+
+    learned = evaluated(example_problem(method="guided"))
+    assert learned > 0.6 * evaluated(example_problem(method="teacher", episodes=1))
