@@ -45,6 +45,10 @@ def always(_: Observation, __: Suggestion, ___: Settings) -> float:
     return 1.0
 
 
+def never(_: Observation, __: Suggestion, ___: Settings) -> float:
+    return 0.0
+
+
 def cloning(observation: Observation, _: Suggestion, settings: Settings) -> float:
     """PI-SRL's first step: the teacher demonstrates."""
     return float(observation.episode <= settings.clone_episodes and not settings.deploy)

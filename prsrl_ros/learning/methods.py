@@ -11,6 +11,8 @@ from prsrl_ros.learning.gates import GateFactory, stateless
 from prsrl_ros.learning.guided import GuidedImprover, Latch
 from prsrl_ros.learning.policy import Improver
 from prsrl_ros.learning.prsrl import NoImprover, PaperImprover
+from prsrl_ros.learning.survey.checks import check_parts
+from prsrl_ros.learning.survey.evolution import EvolutionImprover
 from prsrl_ros.learning.task import Task
 from prsrl_ros.settings import Settings
 
@@ -18,6 +20,7 @@ GATES: dict[str, GateFactory] = {
     "sigmoid": stateless(gates.sigmoid),
     "undisplaced": stateless(gates.undisplaced),
     "step": stateless(gates.step),
+    "none": stateless(gates.never),
 }
 
 
@@ -36,6 +39,7 @@ METHODS: dict[str, Method] = {
         ("step",),
         {"cloning": stateless(gates.cloning)},
     ),
+    "evolution": Method(EvolutionImprover, ("none",)),
     "teacher": Method(NoImprover, (), {"teacher_only": stateless(gates.always)}),
 }
 
@@ -54,6 +58,7 @@ def make_actor(settings: Settings, task: Task) -> Actor:
         if name.lower() not in GATES:
             raise unknown("gate", name, GATES)
         chosen[name.lower()] = GATES[name.lower()]
+    check_parts(settings, [name.lower() for name in settings.gate or method.gate])
     return Actor(settings, task, chosen)
 
 

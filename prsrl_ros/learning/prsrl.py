@@ -80,14 +80,14 @@ class PaperImprover:
 
         # (c) Line 10. Departures: Θ is a share of the best return's magnitude, and an episode
         # that failed is never accepted, since a short crash can have the highest return.
-        total = self._comparable_return(episode)
+        total = comparable_return(episode, settings)
         close = best is None or total > best - settings.tolerance * abs(best)
         if knowledge.episodes < self._clone_episodes:
             cases = self._cloned(replace(policy, cases=cases), episode, returns)
         elif close and not episode.failed and episode.valid.any():
             best = total if best is None else max(best, total)  # line 11
             cases = self._reinforced(cases, episode, np.flatnonzero(known), returns)
-            new = self._demonstrated(episode)  # line 22
+            new = demonstrated(episode, self._task)  # line 22
             cases = cases.extended(episode.states[new], episode.actions[new], returns[new])
 
         # Lines 26 to 28. Departure: the excess is ‖B‖ - η, and use counts fade (see CaseBase).
@@ -124,25 +124,14 @@ class PaperImprover:
                 actions[case] = episode.actions[t]  # line 17
             if delta > 0 or settings.value_update == "both":
                 values[case] += settings.alpha * delta  # line 18
-        return replace(cases, actions=actions, values=values)
+        return cases.revised(actions=actions, values=values)
 
     def _cloned(self, policy: CasePolicy, episode: Episode, returns: Array) -> CaseBase:
         """Add the teacher's states that lie more than θ from every case."""
-        cases, new = policy.cases, self._demonstrated(episode)
-        points = episode.states / cases.scales
-        new = new[cases.tree.query(points[new])[0] > policy.theta]
-        new = new[calibration.spaced(points[new], policy.theta)]
+        cases, new = policy.cases, demonstrated(episode, self._task)
+        new = new[np.array([cases.nearest(s)[0] for s in episode.states[new]]) > policy.theta]
+        new = new[calibration.spaced(episode.states[new] / cases.scales, policy.theta)]
         return cases.extended(episode.states[new], episode.actions[new], returns[new])
-
-    def _demonstrated(self, episode: Episode) -> Indices:
-        """The teacher's steps. Departure: none beyond the soft limits, or ahead of a failure."""
-        inside = self._task.soft_limits.contains(episode.states[:-1])
-        return np.flatnonzero(episode.by(Source.TEACHER) & inside & (not episode.failed))
-
-    def _comparable_return(self, episode: Episode) -> float:
-        """In real time a record may cover only part of an episode."""
-        whole = self._settings.steps / max(len(episode), 1) if self._settings.realtime else 1.0
-        return episode.total_reward * whole
 
     def _calibrated(self, policy: CasePolicy, episode: Episode) -> CasePolicy:
         """Section 6.1: what the user left open comes from the teacher's first episode."""
@@ -155,6 +144,18 @@ class PaperImprover:
                 sigma=calibration.derive_sigma([episode]),
             )
         return replace(policy, theta=settings.theta or policy.theta)
+
+
+def demonstrated(episode: Episode, task: Task) -> Indices:
+    """The teacher's steps. Departure: none beyond the soft limits, or ahead of a failure."""
+    inside = task.soft_limits.contains(episode.states[:-1])
+    return np.flatnonzero(episode.by(Source.TEACHER) & inside & (not episode.failed))
+
+
+def comparable_return(episode: Episode, settings: Settings) -> float:
+    """In real time a record may cover only part of an episode."""
+    whole = settings.steps / max(len(episode), 1) if settings.realtime else 1.0
+    return episode.total_reward * whole
 
 
 def discounted_returns(episode: Episode, gamma: float) -> Array:

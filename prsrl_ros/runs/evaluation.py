@@ -4,7 +4,10 @@ import statistics
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from prsrl_ros.errors import RunError
+from prsrl_ros.learning.criteria import Outcomes, make_criterion
 from prsrl_ros.runs.episode_log import Row, count_failures
 from prsrl_ros.runs.summary import Estimate, comparison, policy_rows
 from prsrl_ros.settings import Settings
@@ -17,12 +20,15 @@ def figures(settings: Settings, rows: Sequence[Row]) -> dict[str, Any]:
         raise RunError("the policy drove no whole episode: was the run armed?")
     returns = [row.total_reward for row in flown]
     estimate = Estimate.of(returns)
+    outcomes = Outcomes(np.array([returns]), np.array([[row.failed for row in flown]], dtype=bool))
     result = {
         "episodes": len(flown),
         "mean_return": estimate.mean,
         "return_margin": estimate.margin,
         "failures": count_failures(flown),
         "teacher_share": statistics.fmean(row.teacher_share for row in flown),
+        "criterion": settings.criterion,
+        "criterion_value": make_criterion(settings)(outcomes),
         "returns": returns,
     }
     if settings.alternate:
@@ -36,7 +42,7 @@ def figures(settings: Settings, rows: Sequence[Row]) -> dict[str, Any]:
 def describe(result: dict[str, Any]) -> str:
     """The single figures, one to a line."""
     return "\n".join(
-        f"{name.replace('_', ' '):<24}{value:,.6g}"
+        f"{name.replace('_', ' '):<24}{value:{'' if isinstance(value, str) else ',.6g'}}"
         for name, value in result.items()
-        if isinstance(value, int | float)
+        if isinstance(value, int | float | str)
     )

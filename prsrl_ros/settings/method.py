@@ -9,7 +9,9 @@ from prsrl_ros.settings.schema import setting
 class MethodSettings:
     """Method"""
 
-    method: str = setting("prsrl", "How to learn: guided, prsrl, pisrl, or teacher (not at all)")
+    method: str = setting(
+        "prsrl", "How to learn: guided, prsrl, pisrl, evolution, or teacher (never)"
+    )
     gate: tuple[str, ...] = setting(
         (), "Who decides that the teacher acts; of several, the most cautious wins"
     )

@@ -1,0 +1,28 @@
+"""Choices of parts that are refused before anything starts."""
+
+from collections.abc import Collection
+
+from prsrl_ros.errors import InputError
+from prsrl_ros.learning.criteria import make_criterion
+from prsrl_ros.settings import Settings
+
+_BLIND_GATES = {"none", "uniform", "reuse", "demonstration"}  # they never look at the state
+
+
+def check_parts(settings: Settings, gates: Collection[str]) -> None:
+    """Refuse what would be unsafe, or silently have no effect. `gates` are the chosen names."""
+    make_criterion(settings)
+    if settings.plant == "hardware" and gates and _BLIND_GATES.issuperset(gates):
+        names = ",".join(gates)
+        raise InputError(
+            f"gate {names} ignores risk; on hardware add one that heeds it: gate:={names},sigmoid"
+        )
+    if settings.deploy:
+        return
+    if settings.criterion != "expected" and settings.method in ("prsrl", "pisrl"):
+        raise InputError(
+            f"method {settings.method} judges one episode at a time, so it cannot learn by "
+            f"criterion {settings.criterion}: use guided or evolution, or give it to prsrl evaluate"
+        )
+    if settings.controllability and settings.method == "evolution":
+        raise InputError("controllability steers the action noise, and evolution adds none")
