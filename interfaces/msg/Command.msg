@@ -7,6 +7,10 @@ uint32 step
 float64[] action  # in the plant's units; in real time, empty leaves the step to the teacher
 uint8 source      # as in Decision
 
+# The share of the teacher's advice in a blended action. In real time the arbiter mixes it into
+# action; in lockstep the learner already has.
+float64 teacher_weight
+
 # The learner's grounds, as in Decision. In real time the arbiter has the last word on them.
 string reason
 float64 distance

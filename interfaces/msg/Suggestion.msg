@@ -7,3 +7,11 @@ float64 theta          # the radius of the known region
 float64 sigma          # the exploration noise, unless the user sets one
 float64[] noise_scale  # multiplies sigma in this state
 float64 hazard         # the policy's own warning: 1 or more calls for the teacher
+
+# Learned across episodes, and filled in only if a chosen gate or setting needs them.
+uint32 visits                 # to states within theta of this one
+float64 worst_reward          # the lowest that soon followed in states like this one
+float64 teacher_worst_reward  # the lowest in episodes that the teacher drove alone
+float64[] forecast            # each state entry's lowest value in the next steps, then its highest
+bool poor_episode             # whether the last episode calls for a demonstration
+float64[] controllability     # of lowering each action entry, then of raising it; typically -1
