@@ -1,5 +1,6 @@
 """What a plant's states and actions mean."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 
@@ -14,3 +15,18 @@ class Spec:
     action_low: tuple[float, ...]
     action_high: tuple[float, ...]
     period_sec: float
+
+    @classmethod
+    def numbered(
+        cls, state_size: int, low: Sequence[float], high: Sequence[float], period_sec: float
+    ) -> "Spec":
+        """For a plant that gives its fields no names or units."""
+        return cls(
+            state_names=tuple(f"state_{i}" for i in range(state_size)),
+            state_units=("",) * state_size,
+            action_names=tuple(f"action_{i}" for i in range(len(low))),
+            action_units=("",) * len(low),
+            action_low=tuple(low),
+            action_high=tuple(high),
+            period_sec=period_sec,
+        )

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from prsrl_ros.errors import InputError
-from prsrl_ros.learning.experience import Array, Episode, Observation, Source
+from prsrl_ros.learning.experience import EMPTY, Array, Episode, Observation, Source
 from prsrl_ros.learning.methods import make_actor
 from prsrl_ros.learning.policy import Policy
 from prsrl_ros.learning.tracker import Tracker
@@ -36,6 +36,12 @@ class Pilot:
             self._teacher.advise([observation])
         return choice.action, choice.source
 
+    def fly(self, simulation: Simulation, episode: int, carry: Array = EMPTY) -> Episode:
+        observation = simulation.start(episode, carry)
+        while not observation.ending:
+            observation = simulation.step(*self.act(observation))
+        return self.finish(observation)
+
     def finish(self, last: Observation) -> Episode:
         self.tracker.suggest(last)
         return self.tracker.record()
@@ -50,10 +56,8 @@ def episodes(problem: Problem, start: Checkpoint | None = None) -> Iterator[Chec
     pilot = Pilot(problem, checkpoints.policy(checkpoint))
     rows = checkpoint.rows
     while not is_finished(settings, rows):
-        observation = simulation.start(checkpoint.episode + 1, checkpoint.carry)
-        while not observation.ending:
-            observation = simulation.step(*pilot.act(observation))
-        checkpoint = checkpoints.after(checkpoint, simulation.result(), pilot.finish(observation))
+        record = pilot.fly(simulation, checkpoint.episode + 1, checkpoint.carry)
+        checkpoint = checkpoints.after(checkpoint, simulation.result(), record)
         pilot.tracker.swap(checkpoints.policy(checkpoint))
         rows.append(checkpoint.last_row)
         yield checkpoint
@@ -67,14 +71,19 @@ def train(settings: Settings, say: Callable[[str], object] = lambda _: None) -> 
         failures = count_failures(start.rows)
         try:
             for checkpoint in episodes(problem, start):
-                checkpoints.save(folder.checkpoint, checkpoint)
-                append_row(folder.log, checkpoint.last_row)
+                keep(checkpoints, folder, checkpoint)
                 failures += checkpoint.last_row.failed
                 say(progress_line(settings, checkpoint.last_row, failures))
         finally:
             say(close_run(problem.settings, folder))
     check_failures(settings, folder)
     return folder
+
+
+def keep(checkpoints: Checkpoints, folder: RunFolder, checkpoint: Checkpoint) -> None:
+    """Save the episode that was just finished."""
+    checkpoints.save(folder.checkpoint, checkpoint)
+    append_row(folder.log, checkpoint.last_row)
 
 
 def evaluate(run: str | Path, **settings: object) -> list[Row]:

@@ -19,6 +19,7 @@ from prsrl_ros.realtime.arbiter import Arbiter, Verdict
 from prsrl_ros.realtime.findings import Finding, failures
 from prsrl_ros.realtime.rules import make_rules
 
+_REMINDER_SEC = 3.0
 _NO_PROPOSAL = Choice(Source.NONE, "", math.inf, 1.0, EMPTY)
 
 
@@ -73,16 +74,20 @@ class ArbitratingNode(ReportingNode):
     def on_start(self) -> None: ...
 
     def awaited(self) -> str:
-        if self._go is None:
-            return "the monitor to start the run"
-        return "" if self.running else f"the checks to pass: {self._failed_checks}"
+        return "the monitor to start the run" if self._go is None else ""
 
     def chores(self) -> None:
         self.teacher.poll()
         if self.running:
             super().chores()
-        else:
+        elif self._go is not None:
             self._failed_checks = failures(self.findings())
+            if self._failed_checks:
+                self.get_logger().warning(
+                    f"not starting yet: {self._failed_checks}",
+                    skip_first=True,
+                    throttle_duration_sec=_REMINDER_SEC,
+                )
 
     def on_run_status(self, status: msg.RunStatus) -> None:
         super().on_run_status(status)

@@ -15,7 +15,7 @@ from prsrl_ros.runs.folder import RunFolder, is_finished
 from prsrl_ros.runs.summary import progress_line
 from prsrl_ros.settings import Settings
 
-_PROGRESS_SEC = 2.0
+_PROGRESS_SEC = 5.0
 _DIAGNOSTICS_SEC = 1.0
 _SILENCE_SEC = 3.0
 _CASES_PATIENCE_SEC = 5.0  # in real time the log goes on while the case base is down

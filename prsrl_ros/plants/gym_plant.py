@@ -53,15 +53,8 @@ class GymPlant:
             )
         if not np.issubdtype(self._actions.dtype, np.floating):
             raise InputError(f"actions must be continuous, but the space is {self._actions}")
-        self.spec = Spec(
-            state_names=tuple(f"state_{i}" for i in range(states.low.size)),
-            state_units=("",) * states.low.size,
-            action_names=tuple(f"action_{i}" for i in range(self._actions.low.size)),
-            action_units=("",) * self._actions.low.size,
-            action_low=tuple(_flat(self._actions.low).tolist()),
-            action_high=tuple(_flat(self._actions.high).tolist()),
-            period_sec=_period_sec(self.env),
-        )
+        low, high = _flat(self._actions.low).tolist(), _flat(self._actions.high).tolist()
+        self.spec = Spec.numbered(states.low.size, low, high, _period_sec(self.env))
 
     def reset(self, *, seed: int | None = None) -> tuple[Array, dict[str, Any]]:
         observation, info = self.env.reset(seed=seed)

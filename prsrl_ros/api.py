@@ -1,0 +1,118 @@
+"""For users who own their control loop."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from prsrl_ros.errors import InputError, RunError
+from prsrl_ros.learning.experience import EMPTY, Array, Observation
+from prsrl_ros.plants.catalog import make_problem
+from prsrl_ros.plants.contract import TeacherSource
+from prsrl_ros.plants.simulation import Simulation
+from prsrl_ros.runs.checkpoint import Checkpoints
+from prsrl_ros.runs.episode_log import Row
+from prsrl_ros.runs.lifecycle import open_run, starting_point
+from prsrl_ros.settings import DECLARED
+from prsrl_ros.settings.resolve import resolve
+from prsrl_ros.spec import Spec
+from prsrl_ros.training import Pilot, keep
+
+_UNLIMITED = {name: DECLARED[name].rules.at_most for name in ("episodes", "steps")}
+
+
+class Learner:
+    """Gives an action for each state that you show it, and learns when an episode is finished.
+
+    `teacher` is a function of the state, or a class with `advise(state, dt, applied)`. Other
+    keywords are settings. With `out` or `resume`, the run is saved after each episode.
+    """
+
+    def __init__(
+        self,
+        teacher: TeacherSource,
+        *,
+        state_size: int,
+        action_low: Sequence[float],
+        action_high: Sequence[float],
+        period_sec: float = 0.1,
+        **settings: object,
+    ) -> None:
+        self._plant = _Relay(_spec(state_size, action_low, action_high, period_sec))
+        resolved = resolve({"plant": "gym", **_UNLIMITED, **settings})
+        self._problem = make_problem(resolved, lambda _: self._plant, teacher)
+        self._checkpoints = Checkpoints(self._problem)
+        self._resources = ExitStack()
+        if resolved.out or resolved.resume:
+            self._folder, self._checkpoint = self._resources.enter_context(open_run(self._problem))
+        else:
+            self._checkpoint = starting_point(self._problem)
+        self._simulation = Simulation(self._plant, resolved)
+        self._pilot = Pilot(self._problem, self._checkpoints.policy(self._checkpoint))
+        self._running = False
+
+    def start(self, state: ArrayLike) -> Array:
+        """Begin an episode, and give the action for its first state."""
+        self._plant.outcome = (state, 0.0, False, False, {})
+        self._pilot.tracker.swap(self._checkpoints.policy(self._checkpoint))
+        return self._act(self._simulation.start(self._checkpoint.episode + 1))
+
+    def step(self, state: ArrayLike, reward: float) -> Array:
+        """Take what the last action led to, and give the next action."""
+        return self._act(self._observe(state, reward, failed=False, last=False))
+
+    def finish(self, state: ArrayLike, reward: float, *, failed: bool) -> Row:
+        """Take what the episode's last action led to, and learn."""
+        record = self._pilot.finish(self._observe(state, reward, failed=failed, last=True))
+        self._running = False
+        result = self._simulation.result()
+        self._checkpoint = self._checkpoints.after(self._checkpoint, result, record)
+        if self._problem.settings.out or self._problem.settings.resume:
+            keep(self._checkpoints, self._folder, self._checkpoint)
+        return self._checkpoint.last_row
+
+    def close(self) -> None:
+        """Let go of the run folder."""
+        self._resources.close()
+
+    def _observe(self, state: ArrayLike, reward: float, *, failed: bool, last: bool) -> Observation:
+        if not self._running:
+            raise RunError("no episode is under way: call start(state) first")
+        self._plant.outcome = (state, reward, failed, last, {})
+        return self._simulation.step(*self._applied)
+
+    def _act(self, observation: Observation) -> Array:
+        self._applied = self._pilot.act(observation)
+        self._running = True
+        return self._applied[0].copy()
+
+
+class _Relay:
+    """Plays the plant, by repeating what the user has just told us."""
+
+    carry = EMPTY
+    outcome: tuple[Any, float, bool, bool, dict[str, Any]]
+
+    def __init__(self, spec: Spec) -> None:
+        self.spec = spec
+
+    def reset(self, *, seed: int | None = None) -> tuple[Array, dict[str, Any]]:
+        return self.outcome[0], {}
+
+    def step(self, action: ArrayLike) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        return self.outcome
+
+
+def _spec(state_size: int, low: ArrayLike, high: ArrayLike, period_sec: float) -> Spec:
+    low, high = np.ravel(low).astype(float), np.ravel(high).astype(float)
+    if (
+        low.shape != high.shape
+        or not len(low)
+        or not ((low < high) & np.isfinite(high - low)).all()
+    ):
+        raise InputError("each action needs finite bounds, with action_low below action_high")
+    if state_size < 1 or not period_sec > 0:
+        raise InputError("state_size and period_sec must be above 0")
+    return Spec.numbered(state_size, low.tolist(), high.tolist(), period_sec)
