@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.spatial import cKDTree
 
 from prsrl_ros.learning.experience import Array, Indices
+from prsrl_ros.learning.neighbours import Search, make_search
+
+_FARTHEST = 1e150  # beyond this, squares overflow
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,21 +36,38 @@ class CaseBase:
         return len(self.states)
 
     @cached_property
-    def tree(self) -> cKDTree:
-        return cKDTree(self.states / self.scales, leafsize=32, balanced_tree=False)
+    def _search(self) -> Search:
+        return make_search(self.states, self.scales)
 
     def nearest(self, state: Array) -> tuple[float, int]:
-        """The distance to the nearest case and its index, or `(inf, -1)` if there is none."""
-        try:
-            distance, index = self.tree.query(state / self.scales)
-        except ValueError:  # the state is not finite
+        """The distance to the nearest case and its index, or `(inf, -1)` if there is none.
+
+        Of equally near cases, the oldest. The first query builds the index, which then travels
+        with the base when it is sent to another process.
+        """
+        point = state / self.scales
+        numbers = point.tolist()
+        shortlist = self._search.shortlist(point) if math.hypot(*numbers) < _FARTHEST else []
+        if not shortlist:
             return math.inf, -1
-        return (distance, int(index)) if distance < math.inf else (math.inf, -1)
+        case = shortlist[0]
+        if len(shortlist) > 1:
+            shortlist.sort()
+            gaps = self.states[shortlist] / self.scales - point
+            case = shortlist[np.square(gaps).sum(axis=1).argmin()]
+        return math.dist(numbers, (self.states[case] / self.scales).tolist()), case
+
+    def revised(self, **arrays: Array) -> "CaseBase":
+        """The same states with other `actions`, `values` or `uses`, and so the same index."""
+        revised = replace(self, **arrays)
+        if "_search" in vars(self) and not arrays.keys() & {"states", "scales"}:
+            vars(revised)["_search"] = self._search
+        return revised
 
     def used(self, cases: Indices, decay: float) -> "CaseBase":
         """Age every use count by `decay`, then count one use for each of `cases` that is not -1."""
         counts = np.bincount(cases[cases >= 0], minlength=len(self))
-        return replace(self, uses=decay * self.uses + counts)
+        return self.revised(uses=decay * self.uses + counts)
 
     def extended(self, states: Array, actions: Array, values: Array) -> "CaseBase":
         """Add cases. They start at the mean use count, or a full base would evict them at once."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from prsrl_ros.learning import calibration
 from prsrl_ros.learning.case_base import CaseBase
-from prsrl_ros.learning.experience import EMPTY, Array, Episode, Indices, Source
+from prsrl_ros.learning.experience import EMPTY, Array, Episode, Indices, Mask, Source
 from prsrl_ros.learning.policy import Suggestion
 from prsrl_ros.learning.task import Task
 from prsrl_ros.settings import Settings
@@ -86,7 +86,7 @@ class PaperImprover:
             cases = self._cloned(replace(policy, cases=cases), episode, returns)
         elif close and not episode.failed and episode.valid.any():
             best = total if best is None else max(best, total)  # line 11
-            cases = self._reinforced(cases, episode, np.flatnonzero(known), returns)
+            cases = self._reinforced(cases, episode, known, returns)
             new = demonstrated(episode, self._task)  # line 22
             cases = cases.extended(episode.states[new], episode.actions[new], returns[new])
 
@@ -106,19 +106,15 @@ class PaperImprover:
         return replace(knowledge, policy=policy)
 
     def _reinforced(
-        self, cases: CaseBase, episode: Episode, known: Indices, returns: Array
+        self, cases: CaseBase, episode: Episode, known: Mask, returns: Array
     ) -> CaseBase:
         """Lines 13 to 20: keep an explored action if its TD error is positive."""
         settings = self._settings
         actions, values = cases.actions.copy(), cases.values.copy()
-        is_known = np.zeros(len(episode) + 1, dtype=bool)
-        is_known[known] = True
-        for t in known.tolist():
-            # Departure: where the record stops, the task does not; no value follows, so skip.
-            if t + 1 == len(episode) or not episode.valid[t + 1]:
-                continue
+        # Departure: where the record stops, the task does not; no value follows, so skip.
+        for t in np.flatnonzero(known[:-1] & episode.valid[1:]).tolist():
             case = episode.cases[t]
-            following = values[episode.cases[t + 1]] if is_known[t + 1] else returns[t + 1]
+            following = values[episode.cases[t + 1]] if known[t + 1] else returns[t + 1]
             delta = episode.rewards[t] + settings.gamma * following - values[case]  # line 15
             if delta > 0:
                 actions[case] = episode.actions[t]  # line 17

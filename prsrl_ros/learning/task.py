@@ -24,12 +24,16 @@ class Box:
         return np.minimum(np.maximum(points, self.low), self.high)
 
     def to_unit(self, points: Array) -> Array:
-        """Map a finite box onto [-1, 1]."""
-        return (points - self._centre) / self._radius
+        """Map a finite box onto [-1, 1]. The result may be `points` itself."""
+        return points if self._is_unit else (points - self._centre) / self._radius
 
     def from_unit(self, points: Array) -> Array:
         """Map [-1, 1] back onto a finite box, clipping what lies outside."""
-        return self.clip(self._centre + self._radius * points)
+        return self.clip(points if self._is_unit else self._centre + self._radius * points)
+
+    @cached_property
+    def _is_unit(self) -> bool:
+        return bool((self.low == -1).all() and (self.high == 1).all())
 
     @cached_property
     def _centre(self) -> Array:

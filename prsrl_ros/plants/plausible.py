@@ -3,6 +3,8 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from prsrl_ros.errors import InputError, RunError
 from prsrl_ros.learning.experience import Array
 from prsrl_ros.plants.checks import finite_vector
@@ -10,17 +12,21 @@ from prsrl_ros.plants.checks import finite_vector
 ABSURD = 1e9
 """No reading is this large. Drivers use such values to say that they have none."""
 
+_FLOAT = np.dtype(np.float64)
+
 
 def plausible_vector(what: str, values: Any, names: tuple[str, ...]) -> Array:
     """A copy of `values`: one finite, believable number for each of `names`."""
+    usual = type(values) is np.ndarray and values.dtype is _FLOAT and values.shape == (len(names),)
+    if usual and math.hypot(*values.tolist()) < ABSURD:  # the quick way, for every good step
+        return values.copy()
     try:
         vector = finite_vector(what, values, names)
     except InputError as error:
         raise RunError(str(error)) from None
-    numbers = vector.tolist()
-    if max(numbers) >= ABSURD or min(numbers) <= -ABSURD:
-        index = int(abs(vector).argmax())
-        raise RunError(f"'{names[index]}' in the {what} is {numbers[index]:g}")
+    index = int(abs(vector).argmax())
+    if abs(vector[index]) >= ABSURD:
+        raise RunError(f"'{names[index]}' in the {what} is {vector[index]:g}")
     return vector.copy()
 
 
