@@ -5,6 +5,7 @@ from collections import deque
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from prsrl_ros.learning.tracker import Tracker
 from prsrl_ros.nodes import convert, topics
 from prsrl_ros.nodes.base import RunNode
 from prsrl_ros.nodes.catch_up import Replayer
+from prsrl_ros.nodes.pace import Pace
 from prsrl_ros.plants.catalog import make_problem
 from prsrl_ros.plants.tally import EpisodeResult
 from prsrl_ros.runs.folder import RunFolder
@@ -43,6 +45,7 @@ class CaseBaseNode(RunNode):
         self._results: deque[tuple[EpisodeResult, float]] = deque()
         self._records: dict[int, Episode] = {}
         self._job: Future[Saved] | None = None
+        self._pace = Pace(self)
         self._statuses = self.advertise(topics.CASE_BASE_STATUS)
         self._announce(self._worker.first)
         self._job_done = self.create_guard_condition(self._on_job_done)
@@ -51,6 +54,9 @@ class CaseBaseNode(RunNode):
 
     def chores(self) -> None:
         self._learn()
+
+    def awaited(self) -> str:
+        return self._pace.awaited()
 
     def destroy_node(self) -> None:
         self._resources.close()
@@ -66,8 +72,12 @@ class CaseBaseNode(RunNode):
 
     def _on_result(self, message: msg.EpisodeResult) -> None:
         if message.episode > self._saved_episode:
-            self._results.append((convert.result_from(message), time.monotonic()))
-            self._learn()
+            # The checkpoint never gets ahead of the bag, or a resumed run's bag would have a hole.
+            self._pace.after_episode(message.episode, partial(self._enqueue, message))
+
+    def _enqueue(self, message: msg.EpisodeResult) -> None:
+        self._results.append((convert.result_from(message), time.monotonic()))
+        self._learn()
 
     def _learn(self) -> None:
         """Hand the oldest finished episode to the worker, once its result and record are here."""

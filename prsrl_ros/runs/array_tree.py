@@ -21,7 +21,7 @@ def write_tree(stream: BinaryIO, value: object) -> None:
         if isinstance(node, np.ndarray):
             key = stored.setdefault(id(node), path.lstrip("/"))
             arrays[key] = node
-            return {_ARRAY: key}
+            return {_ARRAY: key, "shape": node.shape}
         if dataclasses.is_dataclass(node):
             node = {field.name: getattr(node, field.name) for field in dataclasses.fields(node)}
         if isinstance(node, dict):
@@ -38,10 +38,16 @@ def read_tree(stream: BinaryIO) -> Any:
     """The stored value, with dicts in the place of dataclasses and lists in that of tuples."""
     with np.load(stream, allow_pickle=False) as file:
         arrays = dict(file)
-    return json.loads(
-        arrays[_TREE].tobytes(),
-        object_hook=lambda node: arrays[node[_ARRAY]] if _ARRAY in node else node,
-    )
+
+    def decode(node: dict[str, Any]) -> object:
+        if _ARRAY not in node:
+            return node
+        array = arrays[node[_ARRAY]]
+        if array.shape != tuple(node["shape"]):
+            raise ValueError(f"{node[_ARRAY]} has shape {array.shape}, not {tuple(node['shape'])}")
+        return array
+
+    return json.loads(arrays[_TREE].tobytes(), object_hook=decode)
 
 
 def build(annotation: Any, node: Any) -> Any:

@@ -1,9 +1,10 @@
 """The checkpoint: all that a run needs to go on after its last episode."""
 
-import zipfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -18,8 +19,7 @@ from prsrl_ros.plants.tally import EpisodeResult
 from prsrl_ros.runs.array_tree import build, read_tree, write_tree
 from prsrl_ros.runs.atomic import replacing
 from prsrl_ros.runs.episode_log import Row
-
-FORMAT = 1
+from prsrl_ros.runs.identity import check_fit, check_format, header
 
 
 @dataclass(frozen=True)
@@ -75,45 +75,46 @@ class Checkpoints:
                 )
         return after.logged([Row.of(result, len(self.policy(after)))])
 
+    def seeded(self, recorded: Sequence[Episode]) -> Checkpoint:
+        """The checkpoint before the first episode of a run that starts from recordings."""
+        rng = generator(self._settings.seed, Role.IMPROVER, 0)
+        with self._threads.limit(limits=1):
+            return self.first(self._improver.absorb(self._improver.initial(), recorded, rng))
+
     def save(self, path: Path, checkpoint: Checkpoint) -> None:
-        header = {
-            "format": FORMAT,
-            "package_version": version("prsrl_ros"),
-            "made_for": self._identity(),
-        }
         with replacing(path) as stream:
-            write_tree(stream, header | {"teacher": self._settings.teacher} | vars(checkpoint))
+            write_tree(stream, header(self._problem) | vars(checkpoint))
 
     def load(self, path: Path) -> Checkpoint:
-        """Read a checkpoint, refusing one that is damaged or was made for another plant."""
-        try:
-            with path.open("rb") as stream:
-                tree = read_tree(stream)
-            if tree["format"] > FORMAT:
-                raise InputError(f"{path} needs prsrl_ros {tree['package_version']} or later")
-            self._check_identity(path, tree["made_for"])
+        """Read a checkpoint, refusing one that is damaged or was made for something else."""
+        tree = read_checkpoint(path)
+        with _reading(path):
+            check_fit(path, tree, self._problem)
+            if tree["method"] != self._settings.method:
+                raise InputError(
+                    f"{path} is of method {tree['method']}, not {self._settings.method}"
+                )
             knowledge = build(type(self._improver.initial()), tree["knowledge"])
             checkpoint = Checkpoint(knowledge, tree["log"], tree["carry"])
             self.policy(checkpoint).suggest(np.zeros(self._problem.task.state_size), EMPTY, EMPTY)
-        except InputError:
-            raise
-        except FileNotFoundError as error:
-            raise InputError(f"the checkpoint {path} is missing") from error
-        except (OSError, EOFError, LookupError, TypeError, ValueError, zipfile.BadZipFile) as error:
-            raise InputError(f"the checkpoint {path} is damaged: {error!r}") from error
         return checkpoint
 
-    def _identity(self) -> dict[str, object]:
-        spec = vars(self._problem.spec)
-        fields = {name: list(x) if isinstance(x, tuple) else x for name, x in spec.items()}
-        return {"method": self._settings.method} | fields | self._problem.sources
 
-    def _check_identity(self, path: Path, saved: dict[str, object]) -> None:
-        current = self._identity()
-        differences = [
-            f"{name} was {saved.get(name)} and is now {current.get(name)}"
-            for name in saved | current
-            if saved.get(name) != current.get(name)
-        ]
-        if differences:
-            raise InputError(f"{path} was made for another set-up: {'; '.join(differences)}")
+def read_checkpoint(path: Path) -> dict[str, Any]:
+    """A checkpoint as plain data, for which neither its plant nor its method is needed."""
+    with _reading(path), path.open("rb") as stream:
+        tree: dict[str, Any] = read_tree(stream)
+        check_format(path, tree)
+    return tree
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except FileNotFoundError as error:
+        raise InputError(f"the checkpoint {path} is missing") from error
+    except Exception as error:  # zipfile and NumPy have a different error for each kind of damage
+        raise InputError(f"the checkpoint {path} is damaged: {error!r}") from error

@@ -57,7 +57,9 @@ def read_rows(path: Path) -> list[Row]:
         lines = path.read_text(encoding="utf-8-sig").split("\n")[:-1]
         return [Row.from_numbers(row[name] for name in COLUMNS) for row in csv.DictReader(lines)]
     except (OSError, KeyError, TypeError, ValueError) as error:
-        raise InputError(f"{path} is not an episode log as we write it: {error!r}") from error
+        raise InputError(
+            f"{path} is not as we wrote it ({error!r}); delete it, and it is made again"
+        ) from error
 
 
 def count_failures(rows: Iterable[Row]) -> int:

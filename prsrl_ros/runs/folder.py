@@ -1,16 +1,15 @@
 """A run's folder: where its files are, and how a run gets one."""
 
-import fcntl
-import os
 import shutil
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from itertools import count
+from itertools import chain, count, takewhile
 from pathlib import Path
 
 from prsrl_ros.errors import InputError, RunError
+from prsrl_ros.runs.atomic import locked
 from prsrl_ros.runs.episode_log import Row, count_failures, read_rows
 from prsrl_ros.settings import Settings
 from prsrl_ros.settings.resolve import SETTINGS_FILE
@@ -37,23 +36,39 @@ class RunFolder:
         try:
             if not (settings.out or settings.resume):
                 return cls._fresh(settings.plant)
-            folder = cls.named(settings.out or settings.resume)
-            if (
-                settings.resume
-                and folder.path.resolve() == cls.named(settings.resume).path.resolve()
-            ):
+            folder, earlier = cls.of(settings), cls.named(settings.resume)
+            if settings.resume and folder.path.resolve() == earlier.path.resolve():
                 return folder
-            if any(file.exists() for file in (folder.checkpoint, folder.log, folder.settings)):
+            if folder._holds_a_run():
                 raise InputError(
                     f"{folder.path} already holds a run: continue it with resume:={folder.path}, "
                     "or choose another out"
                 )
             if settings.resume:
-                shutil.copytree(cls.named(settings.resume).path, folder.path, dirs_exist_ok=True)
+                earlier._copy_to(folder)
             folder.path.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise InputError(f"cannot make the run folder: {error}") from error
         return folder
+
+    def _holds_a_run(self) -> bool:
+        """A folder is laid out in the order log, checkpoint, settings; one that is not is free."""
+        if self.settings.exists() or self.bags():
+            return True
+        return bool(self.rows()) if self.log.exists() else self.checkpoint.exists()
+
+    def _copy_to(self, copy: "RunFolder") -> None:
+        """All but the settings, so that half a copy is never taken for a run."""
+        if copy.path.resolve().is_relative_to(self.path.resolve()):
+            raise InputError(f"out must not be inside {self.path}, which is copied into it")
+        with self.locked():
+            shutil.copytree(
+                self.path,
+                copy.path,
+                ignore=lambda parent, _: [SETTINGS_FILE] if Path(parent) == self.path else [],
+                copy_function=shutil.copyfile,
+                dirs_exist_ok=True,
+            )
 
     @classmethod
     def _fresh(cls, plant: str) -> "RunFolder":
@@ -84,8 +99,22 @@ class RunFolder:
         return self.path / "bag"
 
     @property
+    def traces(self) -> Path:
+        return self.path / "traces"
+
+    @property
     def report(self) -> Path:
         return self.path / "report.html"
+
+    def bags(self) -> list[Path]:
+        """Oldest first. There are several only if `ros2 bag record` recorded a resumed run."""
+        return list(takewhile(Path.exists, self._bag_names()))
+
+    def next_bag(self) -> Path:
+        return next(path for path in self._bag_names() if not path.exists())
+
+    def _bag_names(self) -> Iterator[Path]:
+        return chain([self.bag], (self.path / f"bag_{number}" for number in count(2)))
 
     def rows(self) -> list[Row]:
         return read_rows(self.log) if self.log.exists() else []
@@ -102,18 +131,9 @@ class RunFolder:
             raise RunError(f"cannot write {copy.path}: {error.strerror}") from error
         return copy
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
+    def locked(self) -> AbstractContextManager[None]:
         """Keep other runs out of the folder."""
-        descriptor = os.open(self.path, os.O_RDONLY)
-        try:
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise InputError(f"another run is using {self.path}") from None
-            yield
-        finally:
-            os.close(descriptor)
+        return locked(self.path)
 
 
 def too_many_failures(settings: Settings, rows: Sequence[Row]) -> bool:

@@ -10,3 +10,7 @@ class RecordingSettings:
     """Recordings"""
 
     record: bool = setting(False, "Write a bag into the run folder")
+    record_topics: tuple[str, ...] = setting((), "Further topics for the bag")
+    recordings: tuple[str, ...] = setting(
+        (), "Learn from these first: bags, recorded run folders, or CSV files of demonstrations"
+    )

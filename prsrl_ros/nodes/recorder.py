@@ -1,0 +1,206 @@
+"""The recorder node: writes the run's messages, and any others that the user names, to a bag."""
+
+import json
+import time
+from collections import OrderedDict
+from collections.abc import Callable, Mapping
+from functools import partial
+from importlib.util import find_spec
+from typing import Any
+
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.serialization import serialize_message
+from std_msgs.msg import String
+
+from prsrl_interfaces.msg import CaseBaseStatus, RecorderStatus
+from prsrl_ros.errors import InputError
+from prsrl_ros.nodes import topics
+from prsrl_ros.nodes.base import RunNode
+from prsrl_ros.nodes.definitions import definition, type_name
+from prsrl_ros.nodes.inputs import message_type
+from prsrl_ros.nodes.pace import LEAD_STEPS, RECORDER_STATUS
+from prsrl_ros.nodes.rosbag2 import Rosbag2Writer
+from prsrl_ros.plants.catalog import make_problem
+from prsrl_ros.runs.bags import layout
+from prsrl_ros.runs.bags.layout import Channel
+from prsrl_ros.runs.bags.writer import BagWriter
+from prsrl_ros.runs.folder import RunFolder
+from prsrl_ros.runs.identity import header
+from prsrl_ros.settings import Settings
+from prsrl_ros.settings.files import parameter_file
+
+_FLUSH_SEC = 1.0
+_REPORT_STEPS = LEAD_STEPS // 2
+_FURTHER_DEPTH = 200
+_STEP_TOPICS = (topics.OBSERVATION, topics.COMMAND, topics.DECISION)
+_EPISODE_TOPICS = (topics.EPISODE_RESULT, topics.CASE_BASE_STATUS)
+
+
+class RecorderNode(RunNode):
+    """It never decodes a message. The monitor starts the run once it listens to observations."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._folder = RunFolder.of(settings)
+        description = header(make_problem(settings)) | {"settings": parameter_file(settings)}
+        self._description = serialize_message(String(data=json.dumps(description)))
+        self._bag: BagWriter | Rosbag2Writer | None = None
+        super().__init__("recorder", settings)
+        self._prefix = layout.prefix(settings.namespace)
+        self._channels = {
+            name: self._channel(self._prefix + name, type_name(kind))
+            for name, kind in [(t.name, t.type) for t in _STEP_TOPICS + _EPISODE_TOPICS]
+            + [(layout.DESCRIPTION, String)]
+        }
+        self._unheard = self._further_topics()
+        self._listening = False
+        self._recent: OrderedDict[tuple[str, bytes], None] = OrderedDict()
+        self._times: dict[Channel, int] = {}
+        self._reached = {topic.name: (0, 0) for topic in _STEP_TOPICS}
+        self._ending: tuple[int, int] | None = None  # of an episode that is not yet reported
+        self._status = RecorderStatus()
+        self._statuses = self.advertise(RECORDER_STATUS)
+        self.subscribe(topics.CASE_BASE_STATUS, self._open)
+        self.create_timer(_FLUSH_SEC, self._flush, clock=self.steady_clock)
+
+    def chores(self) -> None:
+        if self._bag is None:
+            return
+        ready = [self._bag.ready(channel) for channel in self._channels.values()]
+        if all(ready) and not self._listening:
+            self._listen()
+        for topic, stored in list(self._unheard.items()):
+            self._follow(self._bag, topic, stored)
+        self._report()
+
+    def destroy_node(self) -> None:
+        try:
+            if self._bag is not None:
+                self._close(self._bag)
+        finally:
+            super().destroy_node()
+
+    def _further_topics(self) -> dict[str, str]:
+        """The name in the bag for each of the user's topics that is not recorded anyway."""
+        ours = {self.resolve_topic_name(name) for name in layout.RUN_TOPICS}
+        further = {}
+        for name in self.settings.record_topics:
+            try:
+                topic = self.resolve_topic_name(name)
+            except RuntimeError:
+                raise InputError(f"'{name}' in record_topics is not a topic's name") from None
+            if topic not in ours:
+                further[topic] = f"{self._prefix}{layout.FURTHER}{topic}"
+        return further
+
+    def _channel(self, topic: str, kind: str) -> Channel:
+        text = definition(kind)
+        return Channel(topic, kind, text, "ros2msg" if text else "")
+
+    def _open(self, saved: CaseBaseStatus) -> None:
+        """The case base's first word says that the folder is laid out, and where the run is."""
+        if self._bag is not None:
+            return
+        self._status.episode = saved.episode
+        bags = self._folder.bags()
+        if find_spec("mcap"):
+            self._bag = BagWriter(
+                bags[-1] if bags else self._folder.bag, self._prefix, saved.episode
+            )
+        else:
+            names = [channel.topic for channel in self._channels.values()]
+            names += self._unheard.values()
+            self._bag = Rosbag2Writer(self, self._folder.next_bag(), names)
+        self.chores()
+
+    def _listen(self) -> None:
+        self._listening = True
+        self._write(self._channels[layout.DESCRIPTION], time.time_ns(), self._description)
+        self._flush()
+        for topic in _EPISODE_TOPICS + _STEP_TOPICS[::-1]:
+            self._subscribe(topic.type, topic.name, topic.qos(), partial(self._on_ours, topic.name))
+
+    def _follow(self, bag: BagWriter | Rosbag2Writer, topic: str, stored: str) -> None:
+        """Subscribe to one of the user's topics, once a publisher shows its type and quality."""
+        publishers = self.get_publishers_info_by_topic(topic)
+        if not publishers:
+            return
+        kind, qos = publishers[0].topic_type, QoSProfile(depth=_FURTHER_DEPTH)
+        try:
+            channel = self._channel(stored, kind)
+            if not bag.ready(channel):
+                return
+            offers = [publisher.qos_profile for publisher in publishers]
+            if any(offer.reliability != ReliabilityPolicy.RELIABLE for offer in offers):
+                qos.reliability = ReliabilityPolicy.BEST_EFFORT
+            if all(offer.durability == DurabilityPolicy.TRANSIENT_LOCAL for offer in offers):
+                qos.durability = DurabilityPolicy.TRANSIENT_LOCAL
+            self._subscribe(message_type(kind), topic, qos, partial(self._on_further, channel))
+        except InputError as error:
+            self.get_logger().error(f"cannot record {topic}: {error}")
+        del self._unheard[topic]
+
+    def _subscribe(self, kind: Any, topic: str, qos: QoSProfile, take: Callable[..., None]) -> None:
+        self.create_subscription(kind, topic, take, qos, raw=True)
+
+    def _on_further(self, channel: Channel, data: bytes, info: Mapping[str, int]) -> None:
+        self._write(channel, info["received_timestamp"] or time.time_ns(), data)
+
+    def _on_ours(self, name: str, data: bytes, info: Mapping[str, int]) -> None:
+        if self._is_repeat(name, data):
+            return
+        episode, count = layout.position(name, data)
+        if name in self._reached:
+            self._write(self._channels[name], info["source_timestamp"], data)
+            self._reached[name] = (episode, count + (name != topics.OBSERVATION.name))
+        else:  # in a chunk of its own, so that a report need not read the steps around it
+            self._flush()
+            self._write(self._channels[name], info["source_timestamp"], data)
+            self._flush()
+            if name == topics.EPISODE_RESULT.name:
+                self._ending = (episode, count)
+        self._report()
+
+    def _is_repeat(self, name: str, data: bytes) -> bool:
+        """After a long freeze DDS connects afresh, and sends all that the publishers kept."""
+        key = (name, data[:20])
+        if key in self._recent:
+            return True
+        self._recent[key] = None
+        if len(self._recent) > 10 * topics.OBSERVATION.kept:
+            self._recent.popitem(last=False)
+        return False
+
+    def _write(self, channel: Channel, time_ns: int, data: bytes) -> None:
+        """Readers sort by time, so within a topic it never goes back."""
+        self._times[channel] = time_ns = max(time_ns, self._times.get(channel, 0))
+        if self._bag is not None:
+            self._bag.write(channel, time_ns, data)
+
+    def _flush(self) -> bool:
+        return self._bag is not None and self._bag.flush()
+
+    def _report(self) -> None:
+        """Tell a run in lockstep how far it may go."""
+        if self.settings.realtime:
+            return
+        reached, status = min(self._reached.values()), self._status
+        if self._ending and reached >= self._ending and self._flush():
+            status.episode, status.steps, self._ending = self._ending[0], 0, None
+        elif reached >= (status.episode + 1, status.steps + _REPORT_STEPS) and self._flush():
+            status.steps = reached[1]
+        else:
+            return
+        self._statuses.publish(status)
+
+    def _close(self, bag: BagWriter | Rosbag2Writer) -> None:
+        try:
+            for waiting in (each for each in self.subscriptions if each.raw):
+                while taken := waiting.handle.take_message(waiting.msg_type, True):
+                    waiting.callback(*taken)
+        finally:
+            bag.close()
+        for topic in self._unheard:
+            self.get_logger().warning(f"nothing published {topic}, so it is not in the bag")
+
+
+make = RecorderNode

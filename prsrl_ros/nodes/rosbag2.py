@@ -1,0 +1,77 @@
+"""Recording through `ros2 bag record`, where the mcap library is missing."""
+
+import subprocess
+import tempfile
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import yaml
+from rclpy.duration import Duration
+from rclpy.node import Node
+from rclpy.publisher import Publisher
+
+from prsrl_ros.errors import RunError
+from prsrl_ros.nodes.inputs import message_type
+from prsrl_ros.runs.bags.layout import Channel
+
+_DEPTH = 4000  # several times what the plant may be ahead
+_ACKNOWLEDGED_WITHIN = Duration(seconds=0.2)
+_LAST_WORDS = Duration(seconds=1)
+_SETTLE_SEC = 0.5  # for rosbag2 to take what its middleware has acknowledged
+_EXIT_SEC = 5.0
+
+
+def record_command(bag: Path, topics: Sequence[str], qos_file: Path) -> list[str]:
+    return [
+        *("setpriv", "--pdeathsig", "TERM"),  # it must not outlive a recorder that is killed
+        *("ros2", "bag", "record", "--storage", "mcap", "--output", str(bag)),
+        *("--qos-profile-overrides-path", str(qos_file), "--disable-keyboard-controls"),
+        *("--log-level", "warn", "--topics", *topics),
+    ]
+
+
+class Rosbag2Writer:
+    """rosbag2 cannot rename topics, so each message is sent again under the name that it gets."""
+
+    def __init__(self, node: Node, bag: Path, topics: Sequence[str]) -> None:
+        self._node = node
+        self._publishers: dict[Channel, Publisher] = {}
+        self._scratch = tempfile.TemporaryDirectory(prefix="prsrl-")
+        qos = {"history": "keep_last", "depth": _DEPTH, "reliability": "reliable"}
+        qos_file = Path(self._scratch.name, "qos.yaml")
+        qos_file.write_text(yaml.safe_dump({topic: dict(qos) for topic in topics}))
+        # A session of its own keeps Ctrl-C from it until the last messages are passed on.
+        self._process = subprocess.Popen(
+            record_command(bag, topics, qos_file), stdin=subprocess.DEVNULL, start_new_session=True
+        )
+
+    def ready(self, channel: Channel) -> bool:
+        """Whether rosbag2 listens to `channel` yet."""
+        if channel not in self._publishers:
+            kind = message_type(channel.type)
+            self._publishers[channel] = self._node.create_publisher(kind, channel.topic, _DEPTH)
+        return bool(self._publishers[channel].get_subscription_count())
+
+    def write(self, channel: Channel, time_ns: int, data: bytes) -> None:
+        self._publishers[channel].publish(data)
+
+    def flush(self) -> bool:
+        """Whether rosbag2 has received everything so far."""
+        if (status := self._process.poll()) is not None:
+            raise RunError(
+                f"'ros2 bag record' ended with status {status}; to record without it, "
+                "pip install mcap"
+            )
+        return all(p.wait_for_all_acked(_ACKNOWLEDGED_WITHIN) for p in self._publishers.values())
+
+    def close(self) -> None:
+        for publisher in self._publishers.values():
+            publisher.wait_for_all_acked(_LAST_WORDS)
+        time.sleep(_SETTLE_SEC)
+        self._process.terminate()
+        try:
+            self._process.wait(_EXIT_SEC)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+        self._scratch.cleanup()

@@ -1,0 +1,1 @@
+"""Bags in rosbag2's format, written, repaired and read without ROS."""
