@@ -187,9 +187,8 @@ def _walk(
             for axis in range(size):
                 x, lows, highs = query[axis], low[node, axis], high[node, axis]
                 for place in range(len(lows)):
-                    below, above = lows[place] - x, x - highs[place]
-                    gap = below if below > above else above
-                    gap = np.float32(0) if gap < 0 else gap
+                    outside = np.maximum(lows[place] - x, x - highs[place])
+                    gap = np.maximum(outside, np.float32(0))  # unlike max, it keeps NaN
                     gaps[place] += gap * gap
             bottom = top
             for place in range(_WIDTH):
