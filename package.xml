@@ -14,7 +14,6 @@
   <depend>std_msgs</depend>
   <exec_depend>rosidl_default_runtime</exec_depend>
 
-  <exec_depend>ament_index_python</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
