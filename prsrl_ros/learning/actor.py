@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from prsrl_ros.learning.experience import EMPTY, Array, Observation, Source
-from prsrl_ros.learning.gates import Gate, GateFactory
+from prsrl_ros.learning.gates import BLEND, Gate, GateFactory
 from prsrl_ros.learning.policy import Suggestion
 from prsrl_ros.learning.randomness import Role, generator
+from prsrl_ros.learning.survey.controllability import steered
 from prsrl_ros.learning.task import Task
 from prsrl_ros.settings import Settings
 
@@ -21,14 +22,17 @@ class Choice:
     distance: float
     risk: float
     action: Array  # the learner's, in the plant's units; empty if the step is the teacher's
+    teacher_weight: float = 0.0  # in a blended step, which still counts as the learner's
 
     @property
     def needs_advice(self) -> bool:
-        return self.source is Source.TEACHER
+        return self.source is Source.TEACHER or self.teacher_weight > 0
 
     def with_advice(self, advice: Array) -> Array:
         """The action to apply when the choice needs the teacher's advice."""
-        return advice
+        if self.source is Source.TEACHER:
+            return advice
+        return self.action + self.teacher_weight * (advice - self.action)
 
 
 class Actor:
@@ -47,10 +51,12 @@ class Actor:
             self._begin(observation)
 
         # Line 4. A gate that answers NaN counts as certain risk.
-        risk, reason = 0.0, "no_case"
+        risk, reason, weight = 0.0, "no_case", 0.0
         for name, gate in self._gates.items():
             opinion = gate(observation, suggestion, settings)
-            if not opinion <= risk:
+            if name == BLEND and opinion < 1:
+                weight = opinion
+            elif not opinion <= risk:
                 risk, reason = opinion if opinion < 1 else 1.0, name
         if not observation.valid:
             risk, reason = 1.0, "invalid_observation"
@@ -65,9 +71,15 @@ class Actor:
         action = suggestion.action
         if not settings.deploy:
             sigma = suggestion.sigma if settings.sigma is None else settings.sigma
-            action = action + suggestion.noise_scale * self._rng.normal(0.0, sigma, len(action))
+            noise = self._rng.normal(0.0, sigma, len(action))
+            if settings.controllability and len(table := suggestion.controllability):
+                noise = steered(noise, table, settings.controllability, self._rng)
+            action = action + suggestion.noise_scale * noise
         action = self._task.actions.from_unit(action)
-        return Choice(Source.LEARNER, "known", suggestion.distance, risk, action)
+        reason = BLEND if weight else "known"
+        return Choice(
+            Source.LEARNER, reason, suggestion.distance, max(risk, weight), action, weight
+        )
 
     def _begin(self, observation: Observation) -> None:
         self._episode = observation.episode

@@ -16,6 +16,9 @@ Gate = Callable[[Observation, Suggestion, Settings], float]
 GateFactory = Callable[[Task], Gate]
 """Makes a gate afresh whenever the plant was reset, so a gate may keep state."""
 
+BLEND = "blend"
+"""The name of the one gate whose answer is the teacher's weight in the action, not a chance."""
+
 
 def sigmoid_risk(distance: float, theta: float, k: float, *, displaced: bool = True) -> float:
     """Equation 4, or equation 6 if not `displaced`.

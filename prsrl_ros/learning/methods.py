@@ -11,8 +11,10 @@ from prsrl_ros.learning.gates import GateFactory, stateless
 from prsrl_ros.learning.guided import GuidedImprover, Latch
 from prsrl_ros.learning.policy import Improver
 from prsrl_ros.learning.prsrl import NoImprover, PaperImprover
+from prsrl_ros.learning.survey.advice import SURVEY_GATES
 from prsrl_ros.learning.survey.checks import check_parts
 from prsrl_ros.learning.survey.evolution import EvolutionImprover
+from prsrl_ros.learning.survey.watching import watched
 from prsrl_ros.learning.task import Task
 from prsrl_ros.settings import Settings
 
@@ -21,6 +23,7 @@ GATES: dict[str, GateFactory] = {
     "undisplaced": stateless(gates.undisplaced),
     "step": stateless(gates.step),
     "none": stateless(gates.never),
+    **SURVEY_GATES,
 }
 
 
@@ -45,7 +48,7 @@ METHODS: dict[str, Method] = {
 
 
 def make_improver(settings: Settings, task: Task) -> Improver[Any]:
-    return _method(settings).improver(settings, task)
+    return watched(_method(settings).improver(settings, task), settings, task)
 
 
 def make_actor(settings: Settings, task: Task) -> Actor:
@@ -58,7 +61,7 @@ def make_actor(settings: Settings, task: Task) -> Actor:
         if name.lower() not in GATES:
             raise unknown("gate", name, GATES)
         chosen[name.lower()] = GATES[name.lower()]
-    check_parts(settings, [name.lower() for name in settings.gate or method.gate])
+    check_parts(settings, task, [name.lower() for name in settings.gate or method.gate])
     return Actor(settings, task, chosen)
 
 

@@ -1,12 +1,13 @@
 """The seam between acting and learning: what a policy answers, and what improves one."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol, TypeVar
 
 import numpy as np
 
-from prsrl_ros.learning.experience import Array, Episode
+from prsrl_ros.learning.experience import EMPTY, Array, Episode
 
 
 @dataclass(slots=True, kw_only=True)
@@ -21,6 +22,14 @@ class Suggestion:
     noise_scale: Array  # (m,), multiplies sigma in this state
     memory: Array  # handed back with the next state
     hazard: float = 0.0  # the policy's own warning: 0 is calm, 1 or more calls for the teacher
+
+    # Learned across episodes, if a chosen gate or setting needs them (see survey/watching.py).
+    visits: int = 0  # to states like this one
+    worst_reward: float = -math.inf  # the lowest that soon followed in states like this one
+    teacher_worst_reward: float = -math.inf  # the lowest in episodes that the teacher drove alone
+    forecast: Array = field(default_factory=lambda: EMPTY)  # (2n,), lowest and highest states ahead
+    poor_episode: bool = False  # whether the last one calls for a demonstration
+    controllability: Array = field(default_factory=lambda: EMPTY)  # (2m,), of lowering and raising
 
 
 class Policy(Protocol):

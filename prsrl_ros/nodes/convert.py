@@ -75,12 +75,14 @@ def decision_message(observation: msg.Observation, choice: Choice) -> msg.Decisi
 
 
 def command_message(observation: msg.Observation, choice: Choice, action: Array) -> msg.Command:
-    return msg.Command(action=doubles(action), **_grounds(observation, choice))
+    grounds = _grounds(observation, choice)
+    return msg.Command(action=doubles(action), teacher_weight=choice.teacher_weight, **grounds)
 
 
 def choice_from(command: msg.Command) -> Choice:
     source = Source.LEARNER if command.source == Source.LEARNER else Source.TEACHER
-    return Choice(source, command.reason, command.distance, command.risk, np.array(command.action))
+    action, weight = np.array(command.action), command.teacher_weight
+    return Choice(source, command.reason, command.distance, command.risk, action, weight)
 
 
 def suggestion_message(suggestion: Suggestion) -> msg.Suggestion:

@@ -118,9 +118,10 @@ class Arbiter:
         if proposal.source is not Source.LEARNER:
             return Verdict(self._advice.action, Source.TEACHER, proposal.reason)
         action = proposal.action
-        if len(action) != len(self.rules.stop) or not self.rules.task.actions.contains(action):
+        sound = len(action) == len(self.rules.stop) and 0 <= proposal.teacher_weight <= 1
+        if not (sound and self.rules.task.actions.contains(action)):
             return Verdict(self._advice.action, Source.TEACHER, "bad_command")
-        return Verdict(action, Source.LEARNER, proposal.reason)
+        return Verdict(proposal.with_advice(self._advice.action), Source.LEARNER, proposal.reason)
 
     def _veto(self) -> str:
         """Why the learner may not act, whatever its gate says."""

@@ -14,6 +14,7 @@ from prsrl_ros.learning.experience import EMPTY, Array, Episode
 from prsrl_ros.learning.methods import make_improver
 from prsrl_ros.learning.policy import Knowledge, Policy
 from prsrl_ros.learning.randomness import Role, generator
+from prsrl_ros.learning.survey.watching import restore
 from prsrl_ros.plants.catalog import Problem
 from prsrl_ros.plants.tally import EpisodeResult
 from prsrl_ros.runs.array_tree import build, read_tree, write_tree
@@ -94,7 +95,7 @@ class Checkpoints:
                 raise InputError(
                     f"{path} is of method {tree['method']}, not {self._settings.method}"
                 )
-            knowledge = build(type(self._improver.initial()), tree["knowledge"])
+            knowledge = restore(self._improver, tree["knowledge"], build)
             checkpoint = Checkpoint(knowledge, tree["log"], tree["carry"])
             self.policy(checkpoint).suggest(np.zeros(self._problem.task.state_size), EMPTY, EMPTY)
         return checkpoint

@@ -13,7 +13,9 @@ class MethodSettings:
         "prsrl", "How to learn: guided, prsrl, pisrl, evolution, or teacher (never)"
     )
     gate: tuple[str, ...] = setting(
-        (), "Who decides that the teacher acts; of several, the most cautious wins"
+        (),
+        "Who decides that the teacher acts: sigmoid, undisplaced, step, confidence, blend, "
+        "lookahead, fatal, reuse, uniform, demonstration or none; the most cautious wins",
     )
     sigma: float | None = setting(
         None,

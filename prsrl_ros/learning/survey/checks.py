@@ -2,14 +2,17 @@
 
 from collections.abc import Collection
 
+import numpy as np
+
 from prsrl_ros.errors import InputError
 from prsrl_ros.learning.criteria import make_criterion
+from prsrl_ros.learning.task import Task
 from prsrl_ros.settings import Settings
 
 _BLIND_GATES = {"none", "uniform", "reuse", "demonstration"}  # they never look at the state
 
 
-def check_parts(settings: Settings, gates: Collection[str]) -> None:
+def check_parts(settings: Settings, task: Task, gates: Collection[str]) -> None:
     """Refuse what would be unsafe, or silently have no effect. `gates` are the chosen names."""
     make_criterion(settings)
     if settings.plant == "hardware" and gates and _BLIND_GATES.issuperset(gates):
@@ -17,6 +20,8 @@ def check_parts(settings: Settings, gates: Collection[str]) -> None:
         raise InputError(
             f"gate {names} ignores risk; on hardware add one that heeds it: gate:={names},sigmoid"
         )
+    if "lookahead" in gates and np.isinf([task.soft_limits.low, task.soft_limits.high]).all():
+        raise InputError("gate lookahead needs a limit to keep within: give soft_low or soft_high")
     if settings.deploy:
         return
     if settings.criterion != "expected" and settings.method in ("prsrl", "pisrl"):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from prsrl_ros.learning.experience import Array
+from prsrl_ros.learning.survey.regression import spread_of
 
 _HIDDEN = 8
 _RIDGE = 1e-3, 1e-1  # for the direct weights and for the hidden units'
@@ -55,10 +56,9 @@ class Network:
 def clone(states: Array, actions: Array, count: int, rng: np.random.Generator) -> list[Network]:
     """Fit `count` networks to the teacher's steps, each to its own resample of them."""
     size = states.shape[1]
-    spread = states.std(axis=0)
     blank = Network(
         centre=states.mean(axis=0),
-        spread=np.where(spread > 1e-9 * np.abs(states).max(axis=0), spread, 1.0),
+        spread=spread_of(states),
         hidden=rng.normal(size=(size, _HIDDEN)) / np.sqrt(size),
         output=np.empty(0),
     )
