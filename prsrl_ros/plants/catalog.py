@@ -11,13 +11,18 @@ from prsrl_ros.learning.task import Box, Task
 from prsrl_ros.plants import Business, GymPlant, Helicopter, business_teacher, helicopter_teacher
 from prsrl_ros.plants.contract import Plant, TeacherSource
 from prsrl_ros.plants.gym_plant import FAILURE_RULES
+from prsrl_ros.plants.helicopter.teacher import poor_teacher, very_poor_teacher
 from prsrl_ros.plants.mapping import RobotConfig
 from prsrl_ros.plants.teachers import Teacher
 from prsrl_ros.plants.user_code import load_callable
 from prsrl_ros.settings import Settings
 from prsrl_ros.spec import Spec
 
-_BASELINES = {"helicopter": helicopter_teacher, "business": business_teacher}
+_OWN_TEACHERS: dict[str, dict[str, TeacherSource]] = {
+    "baseline": {"helicopter": helicopter_teacher, "business": business_teacher},
+    "poor": {"helicopter": poor_teacher},
+    "very_poor": {"helicopter": very_poor_teacher},
+}
 _MAX_ENTRIES = 256
 
 
@@ -51,7 +56,7 @@ class Problem:
     @property
     def teacher_sees_all(self) -> bool:
         """Only our own baselines are known to have no memory."""
-        return self.teacher_source is not None or self.settings.teacher != "baseline"
+        return self.teacher_source is not None or self.settings.teacher not in _OWN_TEACHERS
 
 
 def make_problem(
@@ -123,8 +128,11 @@ def _named_plant(settings: Settings) -> Plant:
 def _named_teacher(settings: Settings) -> TeacherSource:
     if settings.teacher_kind != "code":
         raise InputError(f"teacher:={settings.teacher} needs the ROS graph: use 'prsrl launch'")
-    if settings.teacher != "baseline":
+    if settings.teacher not in _OWN_TEACHERS:
         return load_callable("teacher", settings.teacher)
-    if settings.plant not in _BASELINES:
-        raise InputError(f"the {settings.plant} plant has no teacher: give teacher:=FILE.py:NAME")
-    return _BASELINES[settings.plant]
+    if settings.plant not in _OWN_TEACHERS[settings.teacher]:
+        raise InputError(
+            f"the {settings.plant} plant has no teacher '{settings.teacher}': "
+            "give teacher:=FILE.py:NAME"
+        )
+    return _OWN_TEACHERS[settings.teacher][settings.plant]

@@ -39,7 +39,8 @@ class PlantSettings:
     plant: str = setting("helicopter", "Set by the launch file or the command", choices=PLANTS)
     teacher: str = setting(
         "baseline",
-        "baseline (the plant's own), FILE.py:NAME or MODULE:NAME (a function or class), "
+        "baseline (the plant's own), poor or very_poor (the helicopter's, which crash), "
+        "FILE.py:NAME or MODULE:NAME (a function or class), "
         "service[:NAME] (your node), or topic[:NAME] (your controller; real time only)",
     )
     wind: str = setting("2009/1", "Helicopter: 2009/N, 2008/N, none, or the 2 or 8 raw numbers")

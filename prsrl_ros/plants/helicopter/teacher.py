@@ -1,9 +1,13 @@
-"""The competition's weak baseline controller."""
+"""The competition's weak baseline controller, and two worse ones."""
+
+import hashlib
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from prsrl_ros.learning.experience import Array
+
+_POOR, _VERY_POOR = 0.09, 0.11  # the largest error on each stick
 
 
 def helicopter_teacher(state: ArrayLike) -> Array:
@@ -14,3 +18,23 @@ def helicopter_teacher(state: ArrayLike) -> Array:
     rudder = -0.1969 * qz
     collective = 0.0513 * z + 0.1348 * w + 0.23
     return np.array((aileron, elevator, rudder, collective))
+
+
+def poor_teacher(state: ArrayLike) -> Array:
+    """The baseline with shaky hands. It crashes now and then."""
+    return helicopter_teacher(state) + _POOR * _tremor(state)
+
+
+def very_poor_teacher(state: ArrayLike) -> Array:
+    """The baseline with hands so shaky that it seldom lasts 6000 steps."""
+    return helicopter_teacher(state) + _VERY_POOR * _tremor(state)
+
+
+def _tremor(state: ArrayLike) -> Array:
+    """Four uniform draws from [-1, 1), seeded by the state's bits.
+
+    Gusts never repeat a state, so this is white noise; yet a run's seed fixes it, in whichever
+    process the teacher runs, and there is no generator to save.
+    """
+    digest = hashlib.blake2b(np.asarray(state, dtype="<f8").tobytes(), digest_size=16).digest()
+    return np.frombuffer(digest, dtype="<i4") / 2**31
