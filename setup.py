@@ -146,6 +146,7 @@ setup(
         "bags": ["mcap>=1.5", "rosbags>=0.10"],
         "gym": ["gymnasium>=1"],
         "fast": ["numba>=0.59"],
+        "dask": ["dask[distributed]>=2024.1"],
         "test": TEST_TOOLS,  # colcon picks its test runner from this extra
         "dev": [*TEST_TOOLS, "matplotlib", "mypy>=2.5,<2.6", "ruff>=0.17,<0.18", "types-PyYAML"],
     },
