@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from prsrl_ros.learning.experience import Array
 
-_POOR, _VERY_POOR = 0.09, 0.11  # the largest error on each stick
+_POOR, _VERY_POOR = 0.095, 0.11  # the largest error on each stick
 
 
 def helicopter_teacher(state: ArrayLike) -> Array:
