@@ -1,0 +1,55 @@
+"""The runs of one plant, averaged over seeds and set against each other."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from benchmarks.peers.arenas import Arena, Point
+from benchmarks.peers.ledger import Run
+from prsrl_ros.learning.experience import Array
+
+OURS, TEACHER, LIMIT = "guided", "teacher", "limit"
+
+
+@dataclass(frozen=True)
+class Curve:
+    """One contender. `steps` has shape (checkpoints,), the other arrays (seeds, checkpoints)."""
+
+    name: str
+    steps: Array
+    failures: Array
+    returns: Array
+    evaluation_failures: Array
+
+    @classmethod
+    def of(cls, name: str, runs: list[list[Point]]) -> "Curve":
+        steps, *rest = np.moveaxis(np.array(runs), -1, 0)
+        return cls(name, steps[0], *rest)
+
+    @property
+    def mean(self) -> Array:
+        return self.returns.mean(axis=0)
+
+    @property
+    def final(self) -> float:
+        return float(self.mean[-1])
+
+    def steps_to_hold(self, level: float) -> int | None:
+        """The first checkpoint from which the mean return stays at `level` or above."""
+        worst_to_come = np.minimum.accumulate(self.mean[::-1])[::-1]
+        held = self.steps[worst_to_come >= level]
+        return int(held[0]) if len(held) else None
+
+
+class Standings:
+    def __init__(self, arena: Arena, runs: dict[Run, list[Point]]) -> None:
+        self.arena = arena
+        by_name: dict[str, list[list[Point]]] = {}
+        for run, points in runs.items():
+            if run.plant == arena.name:
+                by_name.setdefault(run.contender, []).append(points)
+        curves = {name: Curve.of(name, by_name[name]) for name in sorted(by_name)}
+        self.ours, self.teacher = curves.pop(OURS), curves.pop(TEACHER)
+        self.limit = curves.pop(LIMIT, None)
+        self.peers = list(curves.values())
+        self.best_peer = max(self.peers, key=lambda peer: peer.final)
