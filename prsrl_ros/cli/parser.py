@@ -28,6 +28,7 @@ def make_parser() -> argparse.ArgumentParser:
     for name, summary in (
         ("launch", "run the graph of ROS 2 nodes"),
         ("train", "run the same loop in one process, without ROS"),
+        ("derive", "make a policy from recordings alone, without touching the plant"),
     ):
         command(name, summary).add_argument(
             "plant", nargs="?", choices=PLANTS, help="not needed with resume or config"
@@ -36,6 +37,23 @@ def make_parser() -> argparse.ArgumentParser:
     evaluate = command("evaluate", "try a saved run's best policy: exploration off, gate on")
     evaluate.add_argument("run", help="a run folder")
     evaluate.add_argument("--json", action="store_true", help="print one JSON object")
+
+    report = command("report", "write a run's page, or compare runs (out:=FILE)", settings=False)
+    report.add_argument("runs", nargs="+", metavar="run", help="a run folder, or its bag")
+
+    sweep = command("sweep", "train over a grid of settings and seeds, and compare the runs")
+    sweep.add_argument("source", help="a sweep file, or a plant")
+    sweep.add_argument(
+        "--vary",
+        nargs="+",
+        action="append",
+        default=[],
+        metavar=("NAME", "VALUE"),
+        help="a setting and its values; repeat it for a grid",
+    )
+    sweep.add_argument("--seeds", type=int, metavar="N", help="run each with seeds 0 to N - 1")
+    sweep.add_argument("--jobs", type=int, metavar="N", help="runs at a time [one for each core]")
+    sweep.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
 
     check = command("check", "listen to a robot and check its config, without moving it")
     check.add_argument("config", help="the robot's parameter file")

@@ -21,6 +21,7 @@ from prsrl_ros.runs.array_tree import build, read_tree, write_tree
 from prsrl_ros.runs.atomic import replacing
 from prsrl_ros.runs.episode_log import Row
 from prsrl_ros.runs.identity import check_fit, check_format, header
+from prsrl_ros.runs.traces import TRACES_FOLDER, keep_trace
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Checkpoint:
     knowledge: Knowledge
     log: Array  # (episodes, columns), the rows of episodes.csv
     carry: Array  # what the plant carried out of the last episode
+    flight: tuple[Episode, Policy] | None = None  # that episode and the policy that flew it
 
     @property
     def rows(self) -> list[Row]:
@@ -67,7 +69,8 @@ class Checkpoints:
         self, before: Checkpoint, result: EpisodeResult, record: Episode | None
     ) -> Checkpoint:
         """Log an episode, and learn from its record if there is one. A pure function."""
-        after = replace(before, carry=result.carry)
+        flight = None if record is None else (record, self.policy(before))
+        after = replace(before, carry=result.carry, flight=flight)
         if record is not None and not self._settings.deploy:
             rng = generator(self._settings.seed, Role.IMPROVER, result.episode)
             with self._threads.limit(limits=1):  # the number of threads changes the last bits
@@ -83,8 +86,13 @@ class Checkpoints:
             return self.first(self._improver.absorb(self._improver.initial(), recorded, rng))
 
     def save(self, path: Path, checkpoint: Checkpoint) -> None:
+        """Replace the file at `path`, and add the last episode to the traces beside it."""
+        if checkpoint.flight:
+            traces = path.with_name(TRACES_FOLDER)
+            keep_trace(traces, self._problem, checkpoint.episode, *checkpoint.flight)
+        parts = {name: getattr(checkpoint, name) for name in ("knowledge", "log", "carry")}
         with replacing(path) as stream:
-            write_tree(stream, header(self._problem) | vars(checkpoint))
+            write_tree(stream, header(self._problem) | parts)
 
     def load(self, path: Path) -> Checkpoint:
         """Read a checkpoint, refusing one that is damaged or was made for something else."""

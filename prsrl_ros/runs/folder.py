@@ -11,6 +11,7 @@ from pathlib import Path
 from prsrl_ros.errors import InputError, RunError
 from prsrl_ros.runs.atomic import locked
 from prsrl_ros.runs.episode_log import Row, count_failures, read_rows
+from prsrl_ros.runs.traces import TRACES_FOLDER
 from prsrl_ros.settings import Settings
 from prsrl_ros.settings.resolve import SETTINGS_FILE
 
@@ -100,7 +101,7 @@ class RunFolder:
 
     @property
     def traces(self) -> Path:
-        return self.path / "traces"
+        return self.path / TRACES_FOLDER
 
     @property
     def report(self) -> Path:

@@ -48,14 +48,14 @@ def check_fit(path: Path, saved: Mapping[str, Any], problem: Problem) -> None:
         raise InputError(f"{path} was made for another set-up: {'; '.join(differences)}")
 
 
-def saved_spec(saved: Mapping[str, Any]) -> Spec:
+def _saved_spec(saved: Mapping[str, Any]) -> Spec:
     values: dict[str, Any] = {field.name: saved["spec"][field.name] for field in fields(Spec)}
     return Spec(**{name: tuple(x) if isinstance(x, list) else x for name, x in values.items()})
 
 
 def saved_problem(settings: Settings, saved: Mapping[str, Any]) -> Problem:
     """The problem of a saved run, made without its plant, which need not be installed."""
-    if settings.robot:
+    if settings.plant == "hardware":
         return make_problem(settings)
-    plant = cast(Plant, SimpleNamespace(spec=saved_spec(saved)))
+    plant = cast(Plant, SimpleNamespace(spec=_saved_spec(saved)))
     return make_problem(settings, lambda _: plant)

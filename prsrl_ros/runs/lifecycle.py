@@ -7,12 +7,15 @@ from prsrl_ros.errors import InputError, RunError
 from prsrl_ros.learning.methods import make_actor
 from prsrl_ros.plants.catalog import Problem
 from prsrl_ros.runs.atomic import replacing
-from prsrl_ros.runs.checkpoint import Checkpoint, Checkpoints
-from prsrl_ros.runs.episode_log import count_failures, write_rows
+from prsrl_ros.runs.checkpoint import Checkpoint, Checkpoints, read_checkpoint
+from prsrl_ros.runs.episode_log import Row, count_failures, write_rows
 from prsrl_ros.runs.folder import RunFolder, is_finished, too_many_failures
+from prsrl_ros.runs.recordings import read_recordings
+from prsrl_ros.runs.report import write_report
 from prsrl_ros.runs.summary import summarise
 from prsrl_ros.settings import Settings
 from prsrl_ros.settings.files import parameter_file
+from prsrl_ros.settings.saved_run import keep_code
 
 
 def starting_point(problem: Problem) -> Checkpoint:
@@ -21,19 +24,30 @@ def starting_point(problem: Problem) -> Checkpoint:
     checkpoints = Checkpoints(problem)
     if settings.resume:
         folder = RunFolder.named(settings.resume)
-        checkpoint = checkpoints.load(folder.checkpoint)
-        # In real time the log goes on while the case base is down.
-        checkpoint = checkpoint.logged([r for r in folder.rows() if r.episode > checkpoint.episode])
-        if is_finished(settings, checkpoint.rows):
-            raise InputError(
-                f"{folder.path} is finished, with {checkpoint.episode} episodes and "
-                f"{count_failures(checkpoint.rows)} failures: raise episodes or max_failures"
-            )
-        return checkpoint
+        return _resumed(settings, folder, checkpoints.load(folder.checkpoint))
     if settings.deploy:
         saved = checkpoints.load(RunFolder.named(settings.deploy).checkpoint)
         return checkpoints.first(saved.knowledge)
+    if settings.recordings:
+        return checkpoints.seeded(read_recordings(problem))
     return checkpoints.first()
+
+
+def _resumed(settings: Settings, folder: RunFolder, checkpoint: Checkpoint) -> Checkpoint:
+    rows = folder.rows()
+    unlearned = [row for row in rows if row.episode > checkpoint.episode]
+    # In real time the log goes on while the case base is down. In lockstep it never leads.
+    if unlearned and not settings.realtime:
+        raise InputError(
+            f"{folder.checkpoint} ends at episode {checkpoint.episode}, and the log at "
+            f"{rows[-1].episode}: to go on from that checkpoint, delete {folder.log}"
+        )
+    if is_finished(settings, rows):
+        raise InputError(
+            f"{folder.path} is finished, with {rows[-1].episode} episodes and "
+            f"{count_failures(rows)} failures: raise episodes or max_failures"
+        )
+    return checkpoint.logged(unlearned)
 
 
 @contextmanager
@@ -43,8 +57,9 @@ def open_run(problem: Problem) -> Iterator[tuple[RunFolder, Checkpoint]]:
     checkpoint = starting_point(problem)
     folder = RunFolder.claim(problem.settings)
     with folder.locked():
-        Checkpoints(problem).save(folder.checkpoint, checkpoint)
         write_rows(folder.log, checkpoint.rows)
+        Checkpoints(problem).save(folder.checkpoint, checkpoint)
+        keep_code(problem.settings, folder.path)
         with replacing(folder.settings) as stream:
             stream.write(parameter_file(problem.settings.changed(out=folder.path)).encode())
         yield folder, checkpoint
@@ -52,7 +67,20 @@ def open_run(problem: Problem) -> Iterator[tuple[RunFolder, Checkpoint]]:
 
 def close_run(settings: Settings, folder: RunFolder) -> str:
     """Finish the folder of a run that ended or was stopped, and give its summary."""
-    return f"{summarise(settings, folder.rows())}\nSaved in {folder.path}"
+    try:
+        _complete_log(folder)
+        write_report([folder.path], folder.report)
+        report = f"Report: {folder.report}"
+    except (InputError, RunError) as error:  # which must not hide why the run stopped
+        report = f"No report: {error}"
+    return f"{summarise(settings, folder.rows())}\nSaved in {folder.path}\n{report}"
+
+
+def _complete_log(folder: RunFolder) -> None:
+    """A run may be stopped between an episode's checkpoint and its line in the log."""
+    saved = read_checkpoint(folder.checkpoint)["log"]
+    if len(saved) > len(folder.rows()):
+        write_rows(folder.log, [Row.from_numbers(numbers) for numbers in saved.tolist()])
 
 
 def check_failures(settings: Settings, folder: RunFolder) -> None:

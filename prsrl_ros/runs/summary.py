@@ -62,19 +62,20 @@ def comparison(rows: Sequence[Row]) -> dict[str, Estimate]:
 def summarise(settings: Settings, rows: Sequence[Row]) -> str:
     if not rows:
         return "No episode finished."
-    lines = [
+    totals = (
         f"{settings.method} on {settings.plant}: {len(rows)} episodes, "
         f"{sum(row.steps for row in rows):,} steps, {count_failures(rows)} failures, "
         f"{rows[-1].cases:,} cases"
-    ]
+    )
     if settings.alternate:
-        lines += [f"  {name} return: {value}" for name, value in comparison(rows).items()]
-        lines += ["  (means with 95% confidence intervals)"]
+        details = [f"{name} return: {value}" for name, value in comparison(rows).items()]
+        details += ["(means with 95% confidence intervals)"]
     else:
         last = rows[-_LAST_EPISODES:]
-        lines += [
-            f"  first episode: return {rows[0].total_reward:,.6g}",
-            f"  last {len(last)}: mean return {statistics.fmean(r.total_reward for r in last):,.6g}"
-            f", teacher's share {statistics.fmean(r.teacher_share for r in last):.0%}",
+        mean = statistics.fmean(row.total_reward for row in last)
+        share = statistics.fmean(row.teacher_share for row in last)
+        details = [
+            f"first episode: return {rows[0].total_reward:,.6g}",
+            f"last {len(last)}: mean return {mean:,.6g}, teacher's share {share:.0%}",
         ]
-    return "\n".join(lines)
+    return "\n  ".join([totals, *details])

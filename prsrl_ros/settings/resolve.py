@@ -8,12 +8,12 @@ from typing import Any
 from prsrl_ros.errors import InputError
 from prsrl_ros.settings import DECLARED, Settings, parse
 from prsrl_ros.settings.files import read_parameters
+from prsrl_ros.settings.saved_run import check_unchanged, kept_code
 from prsrl_ros.settings.schema import as_section
 from prsrl_ros.share import share_path
 
 SETTINGS_FILE = "settings.yaml"
 _PER_METHOD = "per_method"
-_FIXED_BY_A_SAVED_RUN = ("plant", "method", "scales")
 _HARDWARE_ONLY = ("use_sim_time", "armed")
 
 
@@ -47,11 +47,7 @@ def resolve(arguments: Mapping[str, object], files: Sequence[Path] = ()) -> Sett
         own = layer.pop(_PER_METHOD, {}).get(method, {})
         values |= layer | own
     settings = Settings(**values | {"method": method})
-    for name in _FIXED_BY_A_SAVED_RUN:
-        if name in saved and saved[name] != getattr(settings, name):
-            raise InputError(
-                f"{saved_run} was made with {name} {saved[name]}, not {getattr(settings, name)}"
-            )
+    check_unchanged(saved_run, saved, settings)
     return _consistent(settings)
 
 
@@ -72,7 +68,7 @@ def _read(path: Path, namespace: str | None) -> dict[str, Any]:
                 if DECLARED[name].rules.argument_only:
                     raise InputError(f"{name} can only be an argument, {name}:=...")
             for name in layer.keys() & {"teacher", "failure"}:
-                layer[name] = _anchored(layer[name], path.parent)
+                layer[name] = anchored(layer[name], path.parent)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     return values | {_PER_METHOD: per_method}
@@ -83,12 +79,13 @@ def _inherited(folder: Path, resuming: bool) -> dict[str, Any]:
         raise InputError(f"{folder} is not a run folder: it has no {SETTINGS_FILE}")
     saved = _read(folder / SETTINGS_FILE, None)
     del saved[_PER_METHOD]
+    saved |= kept_code(saved, folder)
     if not resuming:
         saved.pop("max_failures", None)
     return {name: value for name, value in saved.items() if not DECLARED[name].rules.once}
 
 
-def _anchored(reference: str, folder: Path) -> str:
+def anchored(reference: str, folder: Path) -> str:
     """Make the file in `FILE.py:NAME` absolute: beside `folder` if it is there."""
     file, _, name = reference.rpartition(":")
     if not file.endswith(".py"):
@@ -110,7 +107,7 @@ def _consistent(settings: Settings) -> Settings:
     return settings.changed(
         namespace=namespace,
         realtime=settings.realtime or hardware,
-        teacher=_anchored(settings.teacher, Path()),
-        failure=_anchored(settings.failure, Path()),
+        teacher=anchored(settings.teacher, Path()),
+        failure=anchored(settings.failure, Path()),
         deploy=settings.deploy and Path(settings.deploy).expanduser().absolute(),
     )

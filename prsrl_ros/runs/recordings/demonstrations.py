@@ -1,0 +1,141 @@
+"""A table of demonstrations: in each row a state, the action taken there, and its reward."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+
+from prsrl_ros.errors import InputError
+from prsrl_ros.learning.experience import Array, Episode, Indices, Mask, Source
+from prsrl_ros.plants.catalog import Problem
+from prsrl_ros.plants.mapping import RobotConfig
+from prsrl_ros.runs.recordings.limits import check_size
+from prsrl_ros.runs.recordings.table import Table
+from prsrl_ros.settings.schema import as_bool
+
+_OPTIONAL = ("reward", "episode", "step", "time", "failed", "source")
+_RATE_TOLERANCE = 0.05
+_BOUNDS_TOLERANCE = 1e-3  # of half the range, for rounding
+
+
+def demonstrated_episodes(path: Path, problem: Problem) -> list[Episode]:
+    spec, robot = problem.spec, problem.robot
+    # An action that shares its name with a state entry is told apart by a prefix.
+    acted = [f"action_{name}" if name in spec.state_names else name for name in spec.action_names]
+    fields = [*spec.state_names, *acted]
+    weighted = robot if robot and not robot.reward else None
+    required = fields if weighted else [*fields, "reward"]
+    table = Table(path, required, [name for name in _OPTIONAL if name not in required])
+    check_size(path, len(table.lines), spec)
+    units = dict(zip(fields, spec.state_units + spec.action_units, strict=True))
+    for name, unit in ({"time": "s"} | units).items():
+        if unit and table.units.get(name, "").casefold() not in ("", unit.casefold()):
+            raise InputError(f"{name} in {path} is in {table.units[name]}, and must be in {unit}")
+
+    extras = table.cells.keys() - fields
+    columns = table.numbers([*required, *({"step", "time"} & extras)])
+    states = np.column_stack([columns[name] for name in spec.state_names])
+    actions = np.column_stack([columns[name] for name in acted])
+    failed = ~problem.task.limits.contains(states)
+    if "failed" in extras:
+        failed |= _flags(table)
+    starts = _starts(table, extras, failed)
+    _check_filled(table, columns, spec.state_names, starts)
+    unit_actions = _within_bounds(table, problem, actions, acted)
+    rewards = _weighted_rewards(weighted, states, actions) if weighted else columns["reward"]
+    sources = _sources(table) if "source" in extras else np.full(len(states), Source.TEACHER)
+    valid = _adjacent(table, {name: columns[name] for name in columns.keys() & extras}, problem)
+
+    episodes = []
+    for start, end in zip(starts, [*starts[1:], len(states)], strict=True):
+        length = end - start if "episode" in extras else problem.settings.steps
+        for first in range(start, end - 1, length):
+            last = min(first + length, end - 1)
+            episodes.append(
+                Episode(
+                    states=states[first : last + 1],
+                    actions=unit_actions[first:last],
+                    rewards=rewards[first:last] * valid[first:last],
+                    sources=sources[first:last],
+                    valid=valid[first:last],
+                    cases=np.full(last - first, -1),
+                    failed=bool(failed[last]),
+                )
+            )
+    return episodes
+
+
+def _flags(table: Table) -> Mask:
+    flags = []
+    for row, cell in enumerate(table.cells["failed"]):
+        try:
+            flags.append(as_bool("failed", cell.rstrip("0").rstrip(".,") or "0"))
+        except InputError:
+            raise table.error(row, "failed", "must be 0 or 1") from None
+    return np.array(flags, dtype=bool)
+
+
+def _starts(table: Table, extras: set[str], failed: Mask) -> list[int]:
+    """The first row of each episode. One starts after every failure."""
+    starts = {0, *table.restarts, *(np.flatnonzero(failed) + 1).tolist()}
+    if "episode" in extras:
+        current = ""
+        for row, label in enumerate(table.cells["episode"]):
+            if label and label != current:  # a spreadsheet may name an episode only once
+                starts.add(row)
+                current = label
+    return sorted(starts - {len(failed)})
+
+
+def _check_filled(
+    table: Table, columns: dict[str, Array], states: tuple[str, ...], starts: list[int]
+) -> None:
+    """Only an episode's last row, which no state follows, may lack the action and the reward."""
+    for name, column in columns.items():
+        empty = np.isnan(column)
+        if name not in states:
+            empty[[start - 1 for start in starts]] = False
+        for row in np.flatnonzero(empty):
+            raise table.error(row, name, "is empty")
+
+
+def _within_bounds(table: Table, problem: Problem, actions: Array, names: list[str]) -> Array:
+    spec, scaled = problem.spec, problem.task.actions.to_unit(actions)
+    for row, entry in np.argwhere(np.abs(scaled) > 1 + _BOUNDS_TOLERANCE):
+        bounds = f"[{spec.action_low[entry]:g}, {spec.action_high[entry]:g}]"
+        raise table.error(row, names[entry], f"is outside {bounds}")
+    return scaled.clip(-1, 1)
+
+
+def _sources(table: Table) -> Indices:
+    known = {source.name: source for source in Source if source is not Source.NONE}
+    words = [cell.upper() or "TEACHER" for cell in table.cells["source"]]
+    for row, word in enumerate(words):
+        if word not in known:
+            raise table.error(row, "source", f"must be one of {', '.join(known).lower()}")
+    return np.array([known[word] for word in words], dtype=np.int64)
+
+
+def _adjacent(table: Table, clocks: dict[str, Array], problem: Problem) -> Mask:
+    """Whether each row's successor comes one period later, as far as `step` and `time` tell."""
+    adjacent = np.ones(max(len(table.lines) - 1, 0), dtype=bool)
+    for name, period in (("step", 1.0), ("time", problem.spec.period_sec)):
+        if name in clocks and len(adjacent):
+            periods = np.diff(clocks[name]) / period
+            usual = float(np.nanmedian(periods))
+            if abs(usual - 1) > _RATE_TOLERANCE:
+                raise InputError(
+                    f"{name} in {table.path} advances by {usual * period:g} a row, not by "
+                    f"{period:g}: give one row for each control period, oldest first"
+                )
+            adjacent &= np.abs(periods - 1) < 0.5
+    return adjacent
+
+
+def _weighted_rewards(robot: RobotConfig, states: Array, actions: Array) -> Array:
+    """The robot's own reward for each row: from its action and the state that follows."""
+    errors = np.hstack([states[1:], actions[:-1]])
+    errors -= [entry.target for entry in robot.state + robot.action]
+    angles = [index for index, entry in enumerate(robot.state) if entry.wrap]
+    errors[:, angles] = (errors[:, angles] + math.pi) % math.tau - math.pi
+    return -(errors**2) @ np.array([entry.weight for entry in robot.state + robot.action])

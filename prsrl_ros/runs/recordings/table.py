@@ -1,0 +1,148 @@
+"""Named columns of a CSV file, as spreadsheets and people write them."""
+
+import csv
+import io
+import re
+from collections.abc import Collection, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from prsrl_ros.errors import InputError
+from prsrl_ros.learning.experience import Array
+from prsrl_ros.plants.plausible import ABSURD
+from prsrl_ros.runs.recordings.limits import MAX_TABLE_BYTES
+
+_DELIMITERS = ",;\t|"
+_HEADER_WITHIN = 100  # lines
+_HEADING = re.compile(r"[#%\s]*(.*?)\s*(?:\((.*)\)|\[(\D.*)\])?\s*", re.DOTALL)
+_TYPOGRAPHY = str.maketrans("−–", "--", " \u00a0\u202f'’")
+
+
+def _grammar(decimal: str, group: str) -> re.Pattern[str]:
+    whole = rf"[1-9]\d{{0,2}}(\{group}\d{{3}})+|\d*"
+    return re.compile(rf"[-+]?(?=\{decimal}?\d)({whole})(\{decimal}\d*)?([eE][-+]?\d+)?", re.ASCII)
+
+
+_NOTATIONS = {".": (_grammar(".", ","), ","), ",": (_grammar(",", "."), ".")}
+
+
+class Table:
+    """The header is the first line that has every `required` name. Other columns are ignored."""
+
+    def __init__(self, path: Path, required: Sequence[str], optional: Sequence[str]) -> None:
+        self.path = path
+        self.lines: list[int] = []  # of each row in the file
+        self.units: dict[str, str] = {}  # where a heading gives one, as in "speed (m/s)"
+        self.restarts: set[int] = set()  # rows that follow a repeated header
+        text = self._text()
+        delimiter, start = self._find_header(text, required)
+        rows = self._rows(text, delimiter)
+        header = next(cells for line, cells in rows if line == start)
+        places = self._places(header, [*required, *optional])
+        self.cells: dict[str, list[str]] = {name: [] for name in places}
+        for line, cells in rows:
+            if cells == header:
+                self.restarts.add(len(self.lines))
+            elif any(cells) and not cells[0].startswith("#"):
+                if any(cells[len(header) :]):
+                    raise InputError(f"{path}, line {line} has more cells than the header")
+                cells += [""] * (len(header) - len(cells))
+                self.lines.append(line)
+                for name, place in places.items():
+                    self.cells[name].append(cells[place])
+
+    def numbers(self, names: Collection[str]) -> dict[str, Array]:
+        """The columns, with NaN for an empty cell. One notation must fit them all."""
+        try:
+            columns = {name: self._floats(self.cells[name]) for name in names}
+        except ValueError:
+            columns = self._in_local_notation(names)
+        for name, column in columns.items():
+            filled = np.array([bool(cell) for cell in self.cells[name]], dtype=bool)
+            largest = np.inf if name in ("time", "reward") else ABSURD
+            for row in np.flatnonzero(filled & ~(np.abs(column) < largest)):
+                raise self.error(row, name, "is not a believable number")
+        return columns
+
+    def error(self, row: int, name: str, problem: str) -> InputError:
+        cell = self.cells[name][row]
+        return InputError(f"{self.path}, line {self.lines[row]}: {name} '{cell}' {problem}")
+
+    def _in_local_notation(self, names: Collection[str]) -> dict[str, Array]:
+        cells = {name: [c.translate(_TYPOGRAPHY) for c in self.cells[name]] for name in names}
+
+        def misfits(decimal: str) -> list[tuple[int, str]]:
+            fits = _NOTATIONS[decimal][0].fullmatch
+            return [(r, n) for n in names for r, c in enumerate(cells[n]) if c and not fits(c)]
+
+        wrong = {decimal: misfits(decimal) for decimal in _NOTATIONS}
+        decimal = min(wrong, key=lambda mark: len(wrong[mark]))
+        if wrong[decimal]:
+            raise self.error(*min(wrong[decimal]), "is not a number")
+        if not any(wrong.values()):
+            marked = ((r, n) for n in names for r, c in enumerate(cells[n]) if "," in c)
+            for row, name in marked:
+                raise self.error(
+                    row, name, "may have decimals or thousands: write it without a comma"
+                )
+        plain = str.maketrans(decimal, ".", _NOTATIONS[decimal][1])
+        return {name: self._floats([c.translate(plain) for c in cells[name]]) for name in names}
+
+    @staticmethod
+    def _floats(cells: list[str]) -> Array:
+        return np.array([float(cell or "nan") for cell in cells])
+
+    def _text(self) -> str:
+        try:
+            if self.path.stat().st_size > MAX_TABLE_BYTES:
+                raise InputError(f"{self.path} is larger than {MAX_TABLE_BYTES:,} bytes")
+            return self.path.read_text(encoding="utf-8-sig")
+        except OSError as error:
+            raise InputError(f"cannot read {self.path}: {error.strerror}") from error
+        except UnicodeDecodeError:
+            raise InputError(f"{self.path} is not UTF-8 text: save it as 'CSV UTF-8'") from None
+
+    def _rows(self, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        try:
+            for cells in reader:
+                yield reader.line_num, [cell.strip() for cell in cells]
+        except csv.Error as error:
+            raise InputError(f"{self.path}, line {reader.line_num}: {error}") from error
+
+    def _find_header(self, text: str, required: Sequence[str]) -> tuple[str, int]:
+        """The delimiter, and the header's line."""
+        fewest_missing = list(required)
+        for delimiter in _DELIMITERS:
+            for line, cells in islice(self._rows(text, delimiter), _HEADER_WITHIN):
+                found = {_heading(cell)[0] for cell in cells}
+                missing = [name for name in required if _key(name) not in found]
+                if not missing:
+                    return delimiter, line
+                fewest_missing = min(fewest_missing, missing, key=len)
+        raise InputError(f"{self.path} has no column named {', '.join(fewest_missing)}")
+
+    def _places(self, header: list[str], names: Sequence[str]) -> dict[str, int]:
+        headings = [_heading(cell) for cell in header]
+        places = {}
+        for name in names:
+            found = [place for place, (key, _) in enumerate(headings) if key == _key(name)]
+            if len(found) > 1:  # as with states v and V
+                found = [place for place in found if header[place].startswith(name)] or found
+            if len(found) > 1:
+                raise InputError(f"{self.path} has {len(found)} columns named {name}")
+            for place in found:
+                places[name], self.units[name] = place, headings[place][1]
+        return places
+
+
+def _heading(cell: str) -> tuple[str, str]:
+    """The name and the unit."""
+    name, *units = _HEADING.fullmatch(cell).groups("")  # type: ignore[union-attr]
+    return _key(name), "".join(units).strip()
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\s_-]", "", name).casefold()

@@ -1,0 +1,41 @@
+"""The report: one HTML page, with its charts as inline SVG and no script."""
+
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+import jinja2
+
+from prsrl_ros.errors import InputError
+from prsrl_ros.runs.atomic import replacing
+from prsrl_ros.runs.report import charts, tables
+from prsrl_ros.runs.report.plot import number
+from prsrl_ros.runs.report.run import names_for
+from prsrl_ros.runs.report.sources import read_run
+
+MAX_RUNS = 1000
+
+
+def write_report(sources: Sequence[Path], page: Path) -> None:
+    """Describe one run folder or bag, or compare several."""
+    if len(sources) > MAX_RUNS:
+        raise InputError(f"a report compares at most {MAX_RUNS} runs, not {len(sources)}")
+    alone = len(sources) == 1
+    runs = [
+        read_run(path, name, in_detail=alone)
+        for path, name in zip(sources, names_for(sources), strict=True)
+    ]
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["number"] = number
+    template = environment.get_template("run.html.j2" if alone else "comparison.html.j2")
+    text = template.render(
+        run=runs[0], runs=runs, charts=charts, tables=tables, version=version("prsrl_ros")
+    )
+    with replacing(page, durable=False) as stream:
+        stream.write(text.encode(errors="replace"))

@@ -1,0 +1,82 @@
+"""The report's figures and settings, in words."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from prsrl_ros.runs.report.plot import number
+from prsrl_ros.runs.report.run import Run
+from prsrl_ros.runs.summary import comparison
+from prsrl_ros.settings import GROUPS
+from prsrl_ros.settings.files import plain
+from prsrl_ros.settings.schema import as_text
+
+
+class Figure(NamedTuple):
+    label: str
+    value: str
+    note: str
+    style: str = ""
+
+
+def headline(run: Run) -> list[Figure]:
+    last, teachers = len(run.last_rows), len(run.teacher_rows)
+    result = f"mean of the learner's last {last}" if last else "the learner has not acted"
+    if last and run.last_return is None:
+        result = f"not all of the last {last} survived"
+    elif run.settings.alternate and (gain := comparison(run.rows).get("gain")):
+        result = f"gain {gain}"
+    alone = f"mean of {_count(teachers, 'episode')}" if teachers else "it drove no whole episode"
+    episodes = _count(len(run.rows), "episode")
+    return [
+        Figure("Return", number(run.last_return), result, "learner"),
+        Figure("The teacher alone", number(run.teacher_return), alone, "teacher"),
+        Figure("Failures", f"{run.failures:,}", f"in {episodes}", "failure" * bool(run.failures)),
+        Figure("Teacher's share", percent(run.last_share), "of the steps, at the end"),
+        Figure(
+            "Plant time", duration(run.plant_sec), _count(sum(r.steps for r in run.rows), "step")
+        ),
+    ]
+
+
+def percent(share: float | None) -> str:
+    return "–" if share is None else f"{share:.0%}"
+
+
+def duration(seconds: float) -> str:
+    size, unit = (3600, "h") if seconds >= 7200 else (60, "min") if seconds >= 120 else (1, "s")
+    return f"{number(seconds / size, 3)} {unit}"
+
+
+def settings(run: Run) -> dict[str, dict[str, str]]:
+    """For each group, the settings that have a value. The folder's own place is left out."""
+    groups = {
+        title: {
+            name: text
+            for declared in declarations
+            if not declared.rules.argument_only and declared.name != "out"
+            for name, text in _flat(declared.name, plain(getattr(run.settings, declared.name)))
+            if text
+        }
+        for title, declarations in GROUPS.items()
+    }
+    return {title: values for title, values in groups.items() if values}
+
+
+def differences(runs: Sequence[Run]) -> list[str]:
+    """For each run, the settings in which the runs differ."""
+    each = [{k: v for group in settings(run).values() for k, v in group.items()} for run in runs]
+    names = dict.fromkeys(name for values in each for name in values)
+    differing = [name for name in names if len({values.get(name) for values in each}) > 1]
+    return [" ".join(f"{n}:={values[n]}" for n in differing if n in values) for values in each]
+
+
+def _flat(name: str, value: object) -> Iterator[tuple[str, str]]:
+    if isinstance(value, Mapping):
+        for key, child in value.items():
+            yield from _flat(f"{name}.{key}", child)
+    else:
+        yield name, str(value).lower() if isinstance(value, bool) else as_text(name, value)
+
+
+def _count(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -1,0 +1,92 @@
+"""A few thinned-out episodes, kept in the run folder so that a report needs no bag."""
+
+import zipfile
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from prsrl_ros.errors import RunError
+from prsrl_ros.learning.experience import EMPTY, Array, Episode, Indices, Mask, Source
+from prsrl_ros.learning.policy import Policy
+from prsrl_ros.learning.task import Box
+from prsrl_ros.plants.catalog import Problem
+from prsrl_ros.runs.array_tree import build, read_tree, write_tree
+from prsrl_ros.runs.atomic import replacing
+
+TRACES_FOLDER = "traces"
+LATEST_EPISODES = 8
+LATEST_FAILURES = 20
+_STEPS = 600
+_STEPS_BEFORE_FAILURE = 100
+_GATE_SAMPLES = 100
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trace:
+    """K steps spread over an episode, or the last K of one that failed; and J gate decisions."""
+
+    episode: int
+    failed: bool
+    steps: Indices  # (K,)
+    states: Array  # (K, n)
+    actions: Array  # (K, m), in the plant's units: what led to each state
+    sources: Indices  # (K,), who chose those
+    distances: Array  # (J,), in units of θ
+    by_teacher: Mask  # (J,)
+
+
+def gate_samples(record: Episode) -> Indices:
+    """Some of the steps at which the gate chose between the learner and the teacher."""
+    chosen = record.by(Source.TEACHER) | record.by(Source.LEARNER)
+    return spread(np.flatnonzero(chosen & record.by(Source.LEARNER).any()), _GATE_SAMPLES)
+
+
+def spread(rows: Indices, most: int) -> Indices:
+    return rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).astype(np.int64)]
+
+
+def make_trace(episode: int, record: Episode, bounds: Box, distances: Array) -> Trace:
+    """`distances` are those of `gate_samples(record)`."""
+    rows = np.flatnonzero(record.valid)
+    rows = rows[-_STEPS_BEFORE_FAILURE:] if record.failed else spread(rows, _STEPS)
+    return Trace(
+        episode=episode,
+        failed=record.failed,
+        steps=rows + 1,
+        states=record.states[rows + 1],
+        actions=bounds.from_unit(record.actions[rows]),
+        sources=record.sources[rows],
+        distances=distances,
+        by_teacher=record.sources[gate_samples(record)] == Source.TEACHER,
+    )
+
+
+def keep_trace(
+    folder: Path, problem: Problem, episode: int, record: Episode, policy: Policy
+) -> None:
+    """Add an episode that `policy` flew; keep the first, the latest and the latest failures."""
+    answers = [policy.suggest(s, EMPTY, EMPTY) for s in record.states[gate_samples(record)]]
+    distances = np.array([answer.distance / answer.theta for answer in answers])
+    kind = "failure" if record.failed else "episode"
+    try:
+        folder.mkdir(exist_ok=True)
+        for earlier_attempt in folder.glob(f"*-{episode:07}.npz"):
+            earlier_attempt.unlink()
+        with replacing(folder / f"{kind}-{episode:07}.npz", durable=False) as stream:
+            write_tree(stream, make_trace(episode, record, problem.task.actions, distances))
+        kept = sorted(folder.glob(f"{kind}-*.npz"))
+        for old in kept[:-LATEST_FAILURES] if record.failed else kept[1:-LATEST_EPISODES]:
+            old.unlink()
+    except OSError as error:
+        raise RunError(f"cannot write {folder}: {error.strerror}") from error
+
+
+def read_traces(folder: Path) -> list[Trace]:
+    """In order of episode. One that a power cut emptied is left out."""
+    traces = []
+    for path in folder.glob("*.npz"):
+        with suppress(EOFError, ValueError, zipfile.BadZipFile), path.open("rb") as stream:
+            traces.append(build(Trace, read_tree(stream)))
+    return sorted(traces, key=lambda trace: trace.episode)
