@@ -45,6 +45,10 @@ class NetworkPolicy:
     def cases(self) -> CaseBase:
         return self.known.cases
 
+    @property
+    def theta(self) -> float:
+        return self.known.theta
+
     def suggest(self, state: Array, applied: Array, memory: Array) -> Suggestion:
         suggestion = self.known.suggest(state, applied, memory)
         if self.network is None:
@@ -99,22 +103,24 @@ class EvolutionImprover:
     ) -> Population:
         flew = bool(knowledge.waiting) and episode.by(Source.LEARNER).any()
         knowledge = self.absorb(knowledge, [episode], rng)
-        rescued = (episode.by(Source.HUMAN) | episode.by(Source.FALLBACK)).any()
-        if not flew or (rescued and not episode.failed):
+        failed = episode.failed or bool(episode.by(Source.HUMAN).any())  # or had to be rescued
+        if not flew or (episode.by(Source.FALLBACK).any() and not failed):
             return knowledge
 
+        settings = self._settings
         flown, *waiting = knowledge.waiting
-        returns = (*flown.returns, comparable_return(episode, self._settings))
-        flown = Individual(flown.network, returns, episode.failed)
+        returns = (*flown.returns, comparable_return(episode, settings))
+        flown = Individual(flown.network, returns, failed)
         if len(returns) < self._trials and not flown.failed:
             return replace(knowledge, waiting=(flown, *waiting))
 
         others = [one for one in knowledge.ranked if not one.network.same_as(flown.network)]
         ranked = sorted([*others, flown], key=self._fitness, reverse=True)
-        del ranked[self._settings.population :]
+        del ranked[settings.population :]
         turns = knowledge.turns + 1
         if not waiting:
-            size = self._settings.mutation * (self._settings.sigma or knowledge.known.policy.sigma)
+            sigma = knowledge.known.policy.sigma if settings.sigma is None else settings.sigma
+            size = settings.mutation * sigma
             retrial = turns % _RETRIAL_EVERY == 0 and not ranked[0].failed
             waiting = [Individual(ranked[0].network if retrial else _child(ranked, size, rng))]
         return replace(knowledge, waiting=tuple(waiting), ranked=tuple(ranked), turns=turns)
