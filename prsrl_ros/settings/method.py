@@ -10,7 +10,7 @@ class MethodSettings:
     """Method"""
 
     method: str = setting(
-        "prsrl", "How to learn: guided, prsrl, pisrl, evolution, or teacher (never)"
+        "guided", "How to learn: guided, prsrl, pisrl, evolution, or teacher (never)"
     )
     gate: tuple[str, ...] = setting(
         (),

@@ -16,6 +16,9 @@ from prsrl_ros.learning.guided.regression import FOLDS, folds, held_out, moments
 _WHITENING_LAGS = 10
 _CLEARLY_BETTER = 0.6  # share of the plain account's squared error
 DEBUG = False
+ITER = 3
+RIDGE = 1e-3
+TO = 1
 
 
 def fit_dynamics(steps: Transitions, weights: Array) -> Array:
@@ -61,14 +64,23 @@ def _plain(steps: Transitions, relevance: Array) -> Array | None:
 
     member = folds(len(root))
     whitening = np.tile(np.eye(1, lags + 1), (n, 1))
-    for _ in range(3):
+    for _ in range(ITER):
         white = np.concatenate(
             [np.tensordot(whitening, past_causes, 1), whitening[:, None] @ past_change], 1
         )
         grams = np.array(
             [part @ part.swapaxes(1, 2) for part in (white[..., member == f] for f in range(FOLDS))]
         )
-        slopes = _last_on_rest(grams.sum(axis=0) - grams)  # (FOLDS, n, n + m)
+        grams = grams.sum(axis=0) - grams
+        if _ == 0:
+            slopes = prior = _last_on_rest(grams)
+        else:
+            ridge = RIDGE * (root**2).sum()
+            slopes = np.linalg.solve(
+                grams[..., :-1, :-1] + ridge * np.eye(n + m),
+                grams[..., :-1, -1:] + ridge * TO * prior[..., None],
+            )[..., 0]
+        # (FOLDS, n, n + m)
         residual = change - causes @ slopes.mean(axis=0).T
         past = sliding_window_view(residual.T, len(root), axis=1) * root
         echoes = past @ past.swapaxes(1, 2)

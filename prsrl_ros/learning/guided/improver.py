@@ -39,6 +39,7 @@ class GuidedKnowledge:
     log: Log
     results: Results
     radius: float = _FIRST_RADIUS  # of the trust region, in sigmas
+    charge: float = 0.1
     noise_limit: float = 1.0  # halved by each failure
     flights: int = 0  # episodes in which the learner acted
     teachers_turn: bool = True
@@ -199,7 +200,7 @@ class GuidedImprover:
 
         ensemble = fit_ensemble(steps, weights)
         caught_up = min(1, relevance[steps.episodes == steps.episodes[-1]].mean() / CATCH) ** 2
-        proposed = proposal.propose(
+        proposed, charge = proposal.propose(
             controller,
             ensemble,
             steps,
@@ -207,6 +208,7 @@ class GuidedImprover:
             horizon,
             policy.sigma,
             caught_up * knowledge.radius,
+            knowledge.charge,
         )
         candidates = np.concatenate([[controller.gains], proposed])
         limits = self._task.soft_limits
@@ -214,9 +216,9 @@ class GuidedImprover:
             candidates, controller, ensemble, steps, relevance, horizon, limits, rng
         )
         choice = rehearsal.choice(self._criterion)
-        gain = (rehearsal.returns[choice] - rehearsal.returns[0]).mean() / horizon
+        gain = (rehearsal.returns[choice] - rehearsal.returns[0]).mean()
         if DEBUG:
-            g = (rehearsal.returns - rehearsal.returns[0]).mean(2)[1:] / horizon
+            g = (rehearsal.returns - rehearsal.returns[0]).mean(2)[1:]
             ln = (
                 np.sqrt(
                     relevance
@@ -234,7 +236,7 @@ class GuidedImprover:
             )
             with np.printoptions(precision=3, suppress=False):
                 print(
-                    f"J {len(controller.regions)} def {controller.deferred.sum():.0f} rel {relevance.sum():.0f} len {ln:.2f} noise {policy.noise:.2f} choice {choice}",
+                    f"J {len(controller.regions)} def {controller.deferred.sum():.0f} rel {relevance.sum():.0f} len {ln:.2f} ch {charge:.3f} noise {policy.noise:.2f} choice {choice}",
                     g.mean(1),
                     g.std(1),
                     rehearsal.growth.max(1),
@@ -253,7 +255,9 @@ class GuidedImprover:
         worthwhile = gain > 0.02 * moments(steps.rewards, relevance)[1]
         noise = np.clip(policy.noise * (1.2 if worthwhile else 0.9), _LEAST_NOISE, 1)
         noise = min(float(noise), knowledge.noise_limit)
-        return replace(knowledge, candidate=replace(policy, controller=controller, noise=noise))
+        return replace(
+            knowledge, charge=charge, candidate=replace(policy, controller=controller, noise=noise)
+        )
 
 
 def _refined(controller: Controller, steps: Transitions) -> Controller:

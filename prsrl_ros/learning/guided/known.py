@@ -6,12 +6,11 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d
 from scipy.spatial import cKDTree
 
-from prsrl_ros.learning.calibration import spaced
 from prsrl_ros.learning.case_base import CaseBase
 from prsrl_ros.learning.experience import Array, Episode, Source
 from prsrl_ros.learning.guided.history import Log
-from prsrl_ros.learning.guided.regression import folds, blend
 from prsrl_ros.learning.guided.policy import GuidedPolicy
+from prsrl_ros.learning.guided.regression import blend, folds
 from prsrl_ros.learning.task import Box
 
 _ESCAPE = 2.0  # thetas from the known region

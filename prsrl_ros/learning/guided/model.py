@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from prsrl_ros.learning.experience import Array
+from prsrl_ros.learning.experience import Array, Indices
 from prsrl_ros.learning.guided.dynamics import fit_dynamics
 from prsrl_ros.learning.guided.history import Transitions
-from prsrl_ros.learning.guided.regression import FOLDS, moments, regress
+from prsrl_ros.learning.guided.regression import FOLDS, held_out, moments, regress
 
+ESS = 2
 _JUMP = 6.0  # standard deviations of the one-step error
 _REWARD_ROWS = 1500
 _MOST_PRODUCTS = 300  # beyond this the reward has squares but no cross terms
@@ -45,34 +46,40 @@ def without_jumps(steps: Transitions) -> Array:
 
 
 def _reward(steps: Transitions, weights: Array) -> Array:
-    """Linear in all of `reward_inputs`, and curved in the next state and the action."""
+    """A quadratic in the action and in the state before or after it, whichever fits better."""
     inputs = reward_inputs(steps.histories, steps.actions, steps.following)
-    size, flat = inputs.shape[1], 1 + steps.states.shape[1]
-    mean, spread = moments(inputs[:, flat:], weights.sum(axis=1))
-    standardise = np.hstack([-mean[:, None], np.zeros((len(mean), flat - 1)), np.eye(len(mean))])
-    standardise /= spread[:, None]
-    curved = inputs @ standardise.T
+    n, size = steps.states.shape[1], inputs.shape[1]
+    mean, spread = moments(inputs, weights.sum(axis=1))
+    standardise = (np.eye(size) - np.outer(mean, np.eye(1, size))) / spread[:, None]
+    rewards, relevance = steps.rewards[:, None], weights.sum(axis=1, keepdims=True)
 
-    first, second = np.triu_indices(len(mean), 1)
-    if len(first) > _MOST_PRODUCTS:
-        first, second = first[:0], second[:0]
-    first, second = (np.concatenate([np.arange(len(mean)), pair]) for pair in (first, second))
-    features = np.hstack([inputs, curved[:, first] * curved[:, second]])
-    fit = _spread_out(regress(features, steps.rewards[:, None], weights, size + len(mean)))[:, :, 0]
+    def error(chosen: Array) -> float:
+        features = _polynomial(inputs @ chosen.T, np.diag_indices(len(chosen)))
+        fits = regress(features, rewards, relevance, features.shape[1])
+        return float((relevance * (held_out(fits, features, relevance) - rewards) ** 2).sum())
 
-    curvature = np.zeros((*fit.shape[:2], len(mean), len(mean)))
-    curvature[..., first, second] = fit[..., size:]
-    curvature = (curvature + curvature.swapaxes(-1, -2)) / 2
-    form = standardise.T @ curvature @ standardise
-    form[..., 0, :] += fit[..., :size] / 2
-    form[..., :, 0] += fit[..., :size] / 2
+    chosen = min((standardise[np.r_[k : k + n, 1 + 2 * n : size]] for k in (1, 1 + n)), key=error)
+    variables, count = inputs @ chosen.T, len(chosen)
+    pairs = np.hstack([np.diag_indices(count), np.triu_indices(count, 1)])
+    first, second = pairs[:, : count if pairs.shape[1] > _MOST_PRODUCTS else None]
+    fit = regress(_polynomial(variables, (first, second)), rewards, weights, 1 + ESS * count)
+    fit = _spread_out(fit)[:, :, 0]
+    curvature = np.zeros((*fit.shape[:2], count, count))
+    curvature[..., first, second] = fit[..., 1 + count :]
 
     # Upward curvature would promise endless gains. Remove it, keeping each region's own slope.
-    values, vectors = np.linalg.eigh(curvature)
+    values, vectors = np.linalg.eigh((curvature + curvature.swapaxes(-1, -2)) / 2)
     upward = (vectors * values.clip(min=0)[..., None, :]) @ vectors.swapaxes(-1, -2)
-    centred = np.tile(standardise, (weights.shape[1], 1, 1))
-    centred[..., 0] -= weights.T @ curved / (weights.sum(axis=0)[:, None] + 1e-12)
-    return form - centred.swapaxes(-1, -2) @ upward @ centred
+    centres = weights.T @ variables / (weights.sum(axis=0)[:, None] + 1e-12)
+    slope = fit[..., 1 : 1 + count] + 2 * (upward @ centres[..., None])[..., 0]
+    form = chosen.T @ (curvature - upward) @ chosen
+    form[..., 0, :] += slope @ chosen
+    return (form + form.swapaxes(-1, -2)) / 2
+
+
+def _polynomial(variables: Array, pairs: tuple[Indices, ...]) -> Array:
+    products = variables[:, pairs[0]] * variables[:, pairs[1]]
+    return np.hstack([np.ones((len(variables), 1)), variables, products])
 
 
 def _spread_out(fits: Array) -> Array:

@@ -16,7 +16,9 @@ from prsrl_ros.learning.guided.policy import Controller
 from prsrl_ros.learning.guided.regression import moments
 from prsrl_ros.learning.task import Box
 
-_REPLAYED_STEPS = 1500
+_REPLAYED_STEPS = 600
+_STRETCHES = 6, 16
+_KICK = 1e-3
 _PROBES = 4
 _GROWTH = 3.0  # of a disturbance, that counts as unstable
 _FARTHEST = 30.0  # standard deviations from the record
@@ -53,62 +55,66 @@ def rehearse(
     rng: np.random.Generator,
 ) -> Rehearsal:
     """Replay stretches of `horizon` steps with each of `candidates` (C, J, m, d) as the gains."""
-    count = max(_REPLAYED_STEPS // horizon, _PROBES)
-    rows = _stretches(relevance, horizon, count + _PROBES, rng)  # (H, W)
-    record = steps[rows]
+    count = int(np.clip(_REPLAYED_STEPS // horizon, *_STRETCHES))
+    record = steps[_stretches(relevance, horizon, count + _PROBES, rng)]  # (H, W)
     weights = controller.regions.weights(record.histories)
     spread = moments(steps.histories, relevance)[1]
-
-    # The last few stretches are probes: a disturbance, and a coin toss for who responds.
-    probe = np.arange(rows.shape[1]) >= count
-    teachers = (weights @ controller.deferred >= 0.5) | (probe & (rng.random(rows.shape) < 0.5))
-    kick = probe[:, None] * (record.histories[0] - record.histories[-1])
-    goes_on = probe | (np.diff(record.episodes, axis=0, append=record.episodes[-1:]) == 0)
-
-    gains = np.einsum("hwj,cjmd->hcwmd", weights, candidates)
-    planned = np.einsum("hcwmd,hwd->hcwm", gains, record.histories)
-    imitation = np.einsum("hwj,jmd->hwmd", weights, controller.teacher)
-    gains = np.where(teachers[:, None, :, None, None], imitation[:, None], gains)
-    planned = np.where(teachers[:, None, :, None], record.actions[:, None], planned)
-    recorded = np.where(probe[:, None], planned.clip(-1, 1), record.actions[:, None])
-    dynamics = np.einsum("hwj,ejni->hewin", weights, ensemble.dynamics, optimize=True)
     farthest = _FARTHEST * spread[1 : 1 + steps.states.shape[1]]
 
-    # From here on the axes are (model, stretch, candidate, entry), and values are departures.
-    shape = len(ensemble.dynamics), rows.shape[1], len(candidates)
-    history = np.broadcast_to(1e-3 * kick[:, None], (*shape, kick.shape[1]))
-    departures = []
-    for t in range(len(rows)):
-        response = np.einsum("cwmd,ewcd->ewcm", gains[t], history)
-        action = (planned[t].swapaxes(0, 1) + response).clip(-1, 1) - recorded[t].swapaxes(0, 1)
-        following = (np.concatenate([history, action], -1) @ dynamics[t]).clip(-farthest, farthest)
-        departures.append(reward_inputs(history, action, following))
-        history = advanced(history, action, following) * goes_on[t, :, None, None]
+    # The last few stretches are probes: a small kick, and a coin toss for who responds.
+    probe = np.arange(count + _PROBES) >= count
+    kick = _KICK * probe[:, None] * (record.histories[0] - record.histories[-1])
+    heads = probe & (rng.random(record.rewards.shape) < 0.5)
+    teachers = (heads | (weights @ controller.deferred >= 0.5))[..., None]
+    goes_on = probe | (np.diff(record.episodes, axis=0, append=record.episodes[-1:]) == 0)
 
-    size = np.linalg.norm(1e-3 * kick[probe] / spread) + 1e-300
-    growth = np.linalg.norm(history[:, probe] / spread, axis=(1, 3)) / size
-    moved = np.array(departures)[:, :, :count]
-    returns, failed = _consequences(
-        moved, steps[rows[:, :count]], weights[:, :count], ensemble, limits
-    )
-    return Rehearsal(returns.transpose(2, 0, 1), failed.transpose(2, 0, 1), growth.T)
+    laws, imitation = _Local(candidates), _Local(controller.teacher)
+    dynamics, reward = _Local(ensemble.dynamics[:, None]), _Local(ensemble.reward[:, None])
+    planned = laws(record.histories[:, None], weights[:, None])  # (H, C, W, m)
+    planned = np.where(teachers[:, None], record.actions[:, None], planned)
+    recorded = np.where(probe[:, None], planned.clip(-1, 1), record.actions[:, None])
+
+    # These are departures from the record, with axes (model, candidate, stretch, entry).
+    history = np.tile(kick, (len(ensemble.dynamics), len(candidates), 1, 1))
+    departures = []
+    for t, shares in enumerate(weights):
+        response = np.where(teachers[t], imitation(history, shares), laws(history, shares))
+        action = np.minimum(np.maximum(planned[t] + response, -1), 1) - recorded[t]
+        following = dynamics(np.concatenate([history, action], axis=-1), shares)
+        following = np.minimum(np.maximum(following, -farthest), farthest)
+        departures.append(reward_inputs(history, action, following)[:, :, :count])
+        history = advanced(history, action, following) * goes_on[t, :, None]
+    growth = np.linalg.norm(history[:, :, probe] / spread, axis=(2, 3))
+    growth /= np.linalg.norm(kick / spread) + 1e-300
+
+    moved = np.stack(departures, axis=2).reshape(*growth.shape, horizon * count, -1)
+    record = record[np.tile(~probe, (horizon, 1))]
+    before = reward_inputs(record.histories, record.actions, record.following)
+    extra = reward(moved, controller.regions.weights(record.histories)) * (moved + 2 * before)
+    rewards = (record.rewards + extra.sum(axis=-1)).reshape(*growth.shape, horizon, count)
+    n = len(farthest)
+    left = ~limits.contains(record.following + moved[..., 1 + n : 1 + 2 * n])
+    failed = (left & limits.contains(record.following)).reshape(rewards.shape).any(axis=2)
+    return Rehearsal(rewards.mean(axis=2).swapaxes(0, 1), failed.swapaxes(0, 1), growth.T)
+
+
+class _Local:
+    """Matrices (..., J, q, p), applied to rows (..., N, p) and blended by weights (..., N, J)."""
+
+    def __init__(self, matrices: Array) -> None:
+        *batch, self._regions, _, size = matrices.shape
+        self._side_by_side = matrices.reshape(*batch, -1, size).swapaxes(-1, -2).copy()
+
+    def __call__(self, rows: Array, weights: Array) -> Array:
+        each = rows @ self._side_by_side
+        if self._regions == 1:
+            return each
+        return (weights[..., None, :] @ each.reshape(*each.shape[:-1], self._regions, -1))[
+            ..., 0, :
+        ]
 
 
 def _stretches(relevance: Array, horizon: int, count: int, rng: np.random.Generator) -> Indices:
     """Runs of consecutive rows, as columns, drawn by their relevance."""
     odds = np.convolve(relevance, np.ones(horizon), mode="valid")
     return np.arange(horizon)[:, None] + rng.choice(len(odds), count, p=odds / odds.sum())
-
-
-def _consequences(
-    moved: Array, record: Transitions, weights: Array, ensemble: Ensemble, limits: Box
-) -> tuple[Array, Mask]:
-    """Returns and failures (M, W, C), from the departures (H, M, W, C, k) of `reward_inputs`."""
-    before = reward_inputs(record.histories, record.actions, record.following)[:, None, :, None]
-    forms = np.einsum("hwj,ejkl->hewkl", weights, ensemble.reward, optimize=True)
-    extra = ((moved @ forms) * (moved + 2 * before)).sum(axis=(0, -1))
-
-    n = record.following.shape[-1]
-    was, would_be = (inputs[..., 1 + n : 1 + 2 * n] for inputs in (before, before + moved))
-    failed = (limits.contains(was) & ~limits.contains(would_be)).any(axis=0)
-    return record.rewards.sum(axis=0)[:, None] + extra, failed
