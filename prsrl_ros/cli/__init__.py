@@ -24,6 +24,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"prsrl: {error}", file=sys.stderr)
         return error.status
     except KeyboardInterrupt:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # another one would show a traceback
         return _INTERRUPTED
 
 

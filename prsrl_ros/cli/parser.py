@@ -29,10 +29,14 @@ def make_parser() -> argparse.ArgumentParser:
         ("launch", "run the graph of ROS 2 nodes"),
         ("train", "run the same loop in one process, without ROS"),
         ("derive", "make a policy from recordings alone, without touching the plant"),
+        ("calibrate", "derive scales, theta and eta from episodes that the teacher drives"),
     ):
         command(name, summary).add_argument(
             "plant", nargs="?", choices=PLANTS, help="not needed with resume or config"
         )
+    commands.choices["calibrate"].add_argument(
+        "--ladder", action="store_true", help="then learn at rising sigma and k, until a failure"
+    )
 
     evaluate = command("evaluate", "try a saved run's best policy: exploration off, gate on")
     evaluate.add_argument("run", help="a run folder")

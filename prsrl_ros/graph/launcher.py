@@ -5,7 +5,8 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from prsrl_ros.errors import InputError
@@ -23,11 +24,21 @@ def launch(settings: Settings, say: Callable[[str], object]) -> list[Row]:
     try:
         _supervise(graph, running)
     finally:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
-        signal.signal(signal.SIGTERM, signal.SIG_IGN)
-        _stop(list(running.values()))
-        graph.close()
+        with _undisturbed():
+            _stop(list(running.values()))
+            graph.close()
     return graph.rows()
+
+
+@contextmanager
+def _undisturbed() -> Iterator[None]:
+    """A second Ctrl-C must not leave processes behind, or cut a save short."""
+    handlers = {n: signal.signal(n, signal.SIG_IGN) for n in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
 
 
 def _supervise(graph: Graph, running: dict[str, subprocess.Popen[bytes]]) -> None:

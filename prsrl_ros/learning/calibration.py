@@ -24,6 +24,14 @@ def derive_theta(episodes: Sequence[Episode], scales: Array) -> float:
     return float(np.linalg.norm(moves, axis=1).mean()) or 1e-6
 
 
+def derive_eta(episodes: Sequence[Episode], scales: Array, theta: float) -> int:
+    """For each step one case, and one more for each θ that another run strays from the first."""
+    steps = min(map(len, episodes))
+    runs = np.array([e.states[:steps] for e in episodes]) / scales
+    strays = np.linalg.norm(runs - runs[0], axis=2).max(axis=0)
+    return steps + int(np.ceil(strays / theta).sum())
+
+
 def derive_sigma(episodes: Sequence[Episode]) -> float:
     """Noise that is small beside what the teacher does anyway."""
     actions = np.concatenate([e.actions[e.by(Source.TEACHER)] for e in episodes])

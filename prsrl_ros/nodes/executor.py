@@ -27,6 +27,7 @@ def spin(node: Node, until: Callable[[], bool]) -> None:
             executor.run_ready()
     finally:
         executor.remove_node(node)
+        executor.shutdown()
 
 
 class _LeanExecutor(SingleThreadedExecutor):
