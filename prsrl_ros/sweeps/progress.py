@@ -54,16 +54,20 @@ class Progress:
 
 
 def table(runs: Sequence[Run]) -> str:
-    """For each group of seeds: failures a run, and the return over the last tenth of a run."""
-    groups: dict[str, list[tuple[int, float]]] = {}
+    """For each group of seeds: all its failures, and the return over the last tenth of a run."""
+    groups: dict[str, list[tuple[int, float, float]]] = {}
     for run in runs:
         rows = RunFolder.of(run.settings).rows()
         last = rows[-max(1, round(_FINAL_SHARE * len(rows))) :]
+        share = statistics.fmean(row.teacher_share for row in rows)
         final = statistics.fmean(row.total_reward for row in last)
-        groups.setdefault(run.group, []).append((count_failures(rows), final))
+        groups.setdefault(run.group, []).append((count_failures(rows), share, final))
     width = max(map(len, groups))
-    lines = [f"{'':<{width}}  failures a run  final return (95% interval over seeds)"]
+    lines = [f"{'':<{width}}  failures  teacher  final return (95% interval over seeds)"]
     for group, results in groups.items():
-        failures, finals = zip(*results, strict=True)
-        lines.append(f"{group:<{width}}  {statistics.fmean(failures):14.1f}  {Estimate.of(finals)}")
+        failures, shares, finals = zip(*results, strict=True)
+        lines.append(
+            f"{group:<{width}}  {sum(failures):8,}  {statistics.fmean(shares):7.1%}  "
+            f"{Estimate.of(finals)}"
+        )
     return "\n".join(lines)

@@ -34,6 +34,12 @@ def test_a_sweep_ends_in_one_report_and_can_grow(tmp_path):
     assert "k=1.0" in page.read_text() and "k=6.0" in page.read_text()
     assert "runs 4/4  episodes 12/12  failures 0" in said
     assert said[-1].count("(n = 2)") == 2
+    shares = [
+        row.teacher_share
+        for seed in (0, 1)
+        for row in RunFolder(tmp_path / f"k=1.0_seed={seed}").rows()
+    ]
+    assert said[-1].splitlines()[1].split()[:3] == ["k=1.0", "0", f"{sum(shares) / 6:.1%}"]
 
     checkpoint = tmp_path / "k=1.0_seed=0" / "checkpoint.npz"
     written = checkpoint.stat().st_mtime_ns
