@@ -84,11 +84,14 @@ class CaseBase:
         """Keep the `capacity` most used cases; of equals, the newer."""
         if len(self) <= capacity:
             return self
-        keep = np.sort(np.argsort(self.uses, kind="stable")[-capacity:])
+        least = np.partition(self.uses, -capacity)[-capacity]
+        kept = self.uses > least
+        kept[np.flatnonzero(self.uses == least)[kept.sum() - capacity :]] = True
+        keep = np.flatnonzero(kept)
         return replace(
             self,
-            states=self.states[keep],
-            actions=self.actions[keep],
+            states=self.states.take(keep, axis=0),
+            actions=self.actions.take(keep, axis=0),
             values=self.values[keep],
             uses=self.uses[keep],
         )

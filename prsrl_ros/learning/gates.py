@@ -69,7 +69,10 @@ def soft_limits(task: Task) -> Gate:
 
     def gate(observation: Observation, _: Suggestion, __: Settings) -> float:
         state = observation.state.tolist()
-        return float(not all(low <= state[i] <= high for i, low, high in bounds))
+        for i, low, high in bounds:
+            if not low <= state[i] <= high:
+                return 1.0
+        return 0.0
 
     return gate
 

@@ -109,18 +109,20 @@ class PaperImprover:
         self, cases: CaseBase, episode: Episode, known: Mask, returns: Array
     ) -> CaseBase:
         """Lines 13 to 20: keep an explored action if its TD error is positive."""
-        settings = self._settings
-        actions, values = cases.actions.copy(), cases.values.copy()
+        gamma, alpha = self._settings.gamma, self._settings.alpha
+        both = self._settings.value_update == "both"
+        actions, values = cases.actions.copy(), cases.values.tolist()
+        nearest, rewards = np.where(known, episode.cases, -1).tolist(), episode.rewards.tolist()
         # Departure: where the record stops, the task does not; no value follows, so skip.
         for t in np.flatnonzero(known[:-1] & episode.valid[1:]).tolist():
-            case = episode.cases[t]
-            following = values[episode.cases[t + 1]] if known[t + 1] else returns[t + 1]
-            delta = episode.rewards[t] + settings.gamma * following - values[case]  # line 15
+            case, next_case = nearest[t], nearest[t + 1]
+            following = values[next_case] if next_case >= 0 else returns.item(t + 1)
+            delta = rewards[t] + gamma * following - values[case]  # line 15
             if delta > 0:
                 actions[case] = episode.actions[t]  # line 17
-            if delta > 0 or settings.value_update == "both":
-                values[case] += settings.alpha * delta  # line 18
-        return cases.revised(actions=actions, values=values)
+            if delta > 0 or both:
+                values[case] += alpha * delta  # line 18
+        return cases.revised(actions=actions, values=np.array(values))
 
     def _cloned(self, policy: CasePolicy, episode: Episode, returns: Array) -> CaseBase:
         """Add the teacher's states that lie more than θ from every case."""
@@ -161,12 +163,11 @@ def discounted_returns(episode: Episode, gamma: float) -> Array:
     off would make the last states look far better or worse than the same states earlier.
     """
     beyond = episode.total_reward / max(len(episode), 1) / (1 - gamma) if gamma < 1 else 0.0
-    returns = np.empty(len(episode))
+    returns, valid = episode.rewards.tolist(), episode.valid.tolist()
     following = 0.0 if episode.failed else beyond
     for t in reversed(range(len(episode))):
-        following = episode.rewards[t] + gamma * following if episode.valid[t] else beyond
-        returns[t] = following
-    return returns
+        returns[t] = following = returns[t] + gamma * following if valid[t] else beyond
+    return np.array(returns)
 
 
 class NoImprover(PaperImprover):
