@@ -3,6 +3,7 @@
 Run it from the repository's root: python -m benchmarks.peers
 """
 
+import argparse
 from pathlib import Path
 
 from benchmarks.peers import contest
@@ -16,8 +17,14 @@ ROOT = Path(__file__).resolve().parents[2]
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.peers", description=__doc__)
+    parser.add_argument("--again", metavar="NAME", help="forget this contender's runs first")
+    again = parser.parse_args().again
+
     results = Ledger(ROOT / "benchmarks/results/peers.csv")
     trials = Ledger(ROOT / "benchmarks/results/peers_search.csv")
+    if again:
+        results.forget(again)
     peers = []
     for arena in ARENAS.values():
         contest.run_references(arena, results)

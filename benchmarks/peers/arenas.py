@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from prsrl_ros.learning.experience import Array
@@ -13,6 +13,7 @@ Controller = Callable[[Array], Array]
 
 SEEDS = (0, 1, 2)
 SEARCH_SEED = 99
+SPEED_UP = 10  # The target: the best peer's result in this many times less plant time.
 
 
 class Point(NamedTuple):
@@ -39,6 +40,18 @@ class Arena:
     search_steps: int
     steps_per_gradient: int  # Of SAC.
     shaped_reward: Callable[[float], float]  # For the peers: bounded, so a failure cannot swamp it.
+
+    @property
+    def early_steps(self) -> int:
+        return self.checkpoints[-1] // SPEED_UP
+
+    def hurried(self) -> "Arena":
+        """A budget that ends early, and as many of SAC's gradient steps as in the whole one."""
+        return replace(
+            self,
+            checkpoints=tuple(steps for steps in self.checkpoints if steps <= self.early_steps),
+            steps_per_gradient=self.steps_per_gradient // SPEED_UP,
+        )
 
     def evaluation_starts(self, seed: int) -> Iterator[tuple[Plant, Array]]:
         """A new plant and its first state for each of the episodes that no run learns from."""

@@ -27,11 +27,12 @@ class Peer:
     algorithm: str
     scale: float | None  # None for a plain peer, which has no teacher.
     tuning: Tuning
+    remark: str = ""
 
     @property
     def name(self) -> str:
         kind = "plain" if self.scale is None else f"residual {self.scale:g}"
-        return f"{self.algorithm.upper()} {kind}"
+        return f"{self.algorithm.upper()} {kind} {self.remark}".strip()
 
     def learn(self, seed: int) -> list[Point]:
         """Spend the arena's budget, and evaluate the noiseless policy at each checkpoint."""
@@ -156,7 +157,7 @@ class PeerEnv(gymnasium.Env[Array, Array]):
     def step(self, action: Array) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         state, reward, failed, timed_out, info = self._plant.step(self._wiring.command(action))
         self.failures += failed
-        # The helicopter's last step is free, which nothing in the state foretells.
+        # The last step repeats a reward: the helicopter's is 0, which no state foretells.
         if not timed_out:
             self._reward = self._peer.arena.shaped_reward(reward)
         return self._wiring.observe(state), self._reward, failed, timed_out, info

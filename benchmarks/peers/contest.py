@@ -48,6 +48,8 @@ def tuned_peers(arena: Arena, trials: Ledger) -> list[Peer]:
         plain = search(residual, PLAIN_CHANGES, partial(score, algorithm, None))
         peers += [Peer(arena, algorithm, scale, residual) for scale in arena.scales]
         peers.append(Peer(arena, algorithm, None, plain))
+        if algorithm == "sac":
+            peers.append(Peer(arena.hurried(), algorithm, arena.search_scale, residual, "hurried"))
     return peers
 
 

@@ -2,7 +2,6 @@
 
 import csv
 import time
-from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -16,18 +15,24 @@ class Run(NamedTuple):
     seed: int
 
 
+class Result(NamedTuple):
+    points: list[Point]
+    cpu_sec: int  # Of the whole run, with its plant and its evaluations.
+
+
 class Ledger:
     def __init__(self, path: Path) -> None:
         self._path = path
 
-    def read(self) -> dict[Run, list[Point]]:
-        runs = defaultdict(list)
+    def read(self) -> dict[Run, Result]:
+        runs: dict[Run, Result] = {}
         if self._path.exists():
             _, *rows = csv.reader(self._path.read_text().splitlines())
-            for plant, contender, seed, steps, failures, mean_return, failed, _cpu_sec in rows:
+            for plant, contender, seed, steps, failures, mean_return, failed, cpu_sec in rows:
                 point = Point(int(steps), int(failures), float(mean_return), int(failed))
-                runs[Run(plant, contender, int(seed))].append(point)
-        return dict(runs)
+                run = Run(plant, contender, int(seed))
+                runs.setdefault(run, Result([], int(cpu_sec))).points.append(point)
+        return runs
 
     def obtain(self, run: Run, make: Callable[[], list[Point]]) -> list[Point]:
         """The run's points, from the file if they are there."""
@@ -36,7 +41,11 @@ class Ledger:
             points = make()
             self._append(run, points, round(time.process_time() - start))
             print(*run, points[-1], flush=True)
-        return self.read()[run]
+        return self.read()[run].points
+
+    def forget(self, contender: str) -> None:
+        lines = self._path.read_text().splitlines(keepends=True)
+        self._path.write_text("".join(line for line in lines if f",{contender}," not in line))
 
     def _append(self, run: Run, points: list[Point], cpu_sec: int) -> None:
         """All rows leave in one write, so two processes can share the file."""

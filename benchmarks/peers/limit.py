@@ -6,12 +6,17 @@ controller sees only the observations. It recovers the last gust from what the m
 predict, which is exact because observations carry no noise. So this is LQG around the optimal
 flight: the optimum up to the plant's slight nonlinearity there, though not a proven bound.
 
+`python -m benchmarks.peers.limit` checks that no nearby controller does better.
+
 A model state (18,) is the body's velocity, position, rates and attitude, then the last gust.
 """
+
+import copy
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from benchmarks.peers.arenas import HELICOPTER, SEEDS
 from prsrl_ros.accelerate import accelerated
 from prsrl_ros.learning.experience import Array
 from prsrl_ros.plants import Helicopter, helicopter_teacher
@@ -102,3 +107,25 @@ class Pilot:
 def _scalar_part(state: Array) -> float:
     """Of the unit quaternion whose vector part is `state[9:12]`."""
     return float(np.sqrt(1 - state[9:BODY] @ state[9:BODY]))
+
+
+def check() -> None:
+    """Print the cost of the plan, and of the plan with the gains or the trim of each stick off."""
+    plan = Limit(HELICOPTER.plant(steps=HELICOPTER.evaluation_steps))
+
+    def report(name: str, gain: Array | float, trim: Array | float) -> None:
+        changed = copy.copy(plan)
+        changed.gains = plan.gains * np.reshape(gain, (-1, 1))
+        changed.actions = plan.actions + trim
+        mean_return, _ = HELICOPTER.evaluate(lambda: Pilot(changed), SEEDS[0])
+        print(f"{name:26}{-mean_return:8.2f}")
+
+    report("the limit", 1.0, 0.0)
+    for name, stick in zip(Helicopter.spec.action_names, np.eye(ACTIONS), strict=True):
+        for sign in (-1, 1):
+            report(f"{name} gains {0.1 * sign:+.0%}", 1 + 0.1 * sign * stick, 0.0)
+            report(f"{name} trim {0.005 * sign:+}", 1.0, 0.005 * sign * stick)
+
+
+if __name__ == "__main__":
+    check()

@@ -1,11 +1,12 @@
 """The runs of one plant, averaged over seeds and set against each other."""
 
 from dataclasses import dataclass
+from statistics import fmean
 
 import numpy as np
 
-from benchmarks.peers.arenas import Arena, Point
-from benchmarks.peers.ledger import Run
+from benchmarks.peers.arenas import Arena
+from benchmarks.peers.ledger import Result, Run
 from prsrl_ros.learning.experience import Array
 
 OURS, TEACHER, LIMIT = "guided", "teacher", "limit"
@@ -16,15 +17,16 @@ class Curve:
     """One contender. `steps` has shape (checkpoints,), the other arrays (seeds, checkpoints)."""
 
     name: str
+    cpu_sec: float  # Of one run.
     steps: Array
     failures: Array
     returns: Array
     evaluation_failures: Array
 
     @classmethod
-    def of(cls, name: str, runs: list[list[Point]]) -> "Curve":
-        steps, *rest = np.moveaxis(np.array(runs), -1, 0)
-        return cls(name, steps[0], *rest)
+    def of(cls, name: str, runs: list[Result]) -> "Curve":
+        steps, *rest = np.moveaxis(np.array([run.points for run in runs]), -1, 0)
+        return cls(name, fmean(run.cpu_sec for run in runs), steps[0], *rest)
 
     @property
     def mean(self) -> Array:
@@ -42,13 +44,13 @@ class Curve:
 
 
 class Standings:
-    def __init__(self, arena: Arena, runs: dict[Run, list[Point]]) -> None:
+    def __init__(self, arena: Arena, runs: dict[Run, Result]) -> None:
         self.arena = arena
-        by_name: dict[str, list[list[Point]]] = {}
-        for run, points in runs.items():
+        by_name: dict[str, list[Result]] = {}
+        for run, result in sorted(runs.items()):
             if run.plant == arena.name:
-                by_name.setdefault(run.contender, []).append(points)
-        curves = {name: Curve.of(name, by_name[name]) for name in sorted(by_name)}
+                by_name.setdefault(run.contender, []).append(result)
+        curves = {name: Curve.of(name, results) for name, results in by_name.items()}
         self.ours, self.teacher = curves.pop(OURS), curves.pop(TEACHER)
         self.limit = curves.pop(LIMIT, None)
         self.peers = list(curves.values())

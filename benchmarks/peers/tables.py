@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from benchmarks.peers.arenas import SPEED_UP
 from benchmarks.peers.standings import Curve, Standings
 
-TIME_SHARE = 0.1
 LIMIT_MARGIN = 0.15
 
 
@@ -22,28 +22,30 @@ def write_tables(page: Path, standings: Sequence[Standings]) -> None:
 
 
 def _results(plant: Standings) -> str:
-    early = round(TIME_SHARE * plant.arena.checkpoints[-1])
+    early = plant.arena.early_steps
 
     def row(curve: Curve) -> tuple[str, ...]:
         finals, early_mean = curve.returns[:, -1], curve.mean[curve.steps == early]
         return (
             curve.name,
-            str(len(finals)),
-            ", ".join(f"{failures:.0f}" for failures in curve.failures[:, -1]),
+            "; ".join(f"{failures:,.0f}" for failures in curve.failures[:, -1]),
             f"{curve.evaluation_failures.sum():.0f}",
             f"{early_mean[0]:,.0f}" if len(early_mean) else "",
             f"{curve.final:,.0f}",
-            f"{finals.min():,.0f} to {finals.max():,.0f}",
+            "; ".join(f"{final:,.0f}" for final in finals),
+            f"{curve.returns.max(axis=1).mean():,.0f}" if len(early_mean) else "",
+            f"{curve.cpu_sec:.0f}",
         )
 
     heads = (
         "Contender",
-        "Seeds",
         "Failures while learning, by seed",
         "Failed evaluations",
         f"Return at {early:,} steps",
         "Final return",
-        "Worst to best seed",
+        "Final return, by seed",
+        "Best checkpoint",
+        "CPU s",
     )
     curves = (plant.teacher, *plant.peers, plant.ours, plant.limit)
     return _table(heads, (row(curve) for curve in curves if curve))
@@ -64,7 +66,7 @@ def _verdicts(plant: Standings) -> Iterator[tuple[str, str, str]]:
     yield verdict(
         "the best peer's final return in a tenth of its plant time",
         f"{peer.name} reaches {peer.final:,.0f} in {peer_steps:,} steps; {reached}",
-        our_steps is not None and our_steps <= TIME_SHARE * peer_steps,
+        our_steps is not None and SPEED_UP * our_steps <= peer_steps,
     )
     if plant.limit:
         cost, peer_cost, limit = -ours.final, -peer.final, -plant.limit.final
@@ -74,9 +76,10 @@ def _verdicts(plant: Standings) -> Iterator[tuple[str, str, str]]:
             cost <= (1 + LIMIT_MARGIN) * limit,
         )
         forbidden = peer_cost / 2 < limit
+        half = f"the limit {'forbids' if forbidden else 'allows'} half, {peer_cost / 2:,.0f}"
         yield verdict(
             "final cost at most half the best peer's, unless the limit forbids it",
-            f"{cost / peer_cost:.2f} of {peer_cost:,.0f}; the limit is {limit / peer_cost:.2f} of it",
+            f"{cost / peer_cost:.2f} of {peer_cost:,.0f}; {half}",
             cost <= peer_cost / 2 or forbidden,
         )
 
