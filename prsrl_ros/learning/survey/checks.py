@@ -9,16 +9,18 @@ from prsrl_ros.learning.criteria import make_criterion
 from prsrl_ros.learning.task import Task
 from prsrl_ros.settings import Settings
 
-_BLIND_GATES = {"none", "uniform", "reuse", "demonstration"}  # they never look at the state
+# These give the teacher every state that is new. lookahead does not: it trusts its model there.
+_HEEDFUL_GATES = {"sigmoid", "undisplaced", "step", "confidence", "blend", "fatal"}
 
 
 def check_parts(settings: Settings, task: Task, gates: Collection[str]) -> None:
     """Refuse what would be unsafe, or silently have no effect. `gates` are the chosen names."""
     make_criterion(settings)
-    if settings.plant == "hardware" and gates and _BLIND_GATES.issuperset(gates):
+    if settings.plant == "hardware" and gates and _HEEDFUL_GATES.isdisjoint(gates):
         names = ",".join(gates)
         raise InputError(
-            f"gate {names} ignores risk; on hardware add one that heeds it: gate:={names},sigmoid"
+            f"gate {names} ignores the risk of unknown states; on hardware add one that heeds it: "
+            f"gate:={names},sigmoid"
         )
     if "lookahead" in gates and np.isinf([task.soft_limits.low, task.soft_limits.high]).all():
         raise InputError("gate lookahead needs a limit to keep within: give soft_low or soft_high")
