@@ -11,7 +11,7 @@ float64 hazard         # the policy's own warning: 1 or more calls for the teach
 # Learned across episodes, and filled in only if a chosen gate or setting needs them.
 uint32 visits                 # to states within theta of this one
 float64 worst_reward          # the lowest that soon followed in states like this one
-float64 teacher_worst_reward  # the lowest in episodes that the teacher drove alone
+float64 teacher_worst_reward  # the teacher's lowest when it drove alone, less its rewards' range
 float64[] forecast            # each state entry's lowest value in the next steps, then its highest
 bool poor_episode             # whether the last episode calls for a demonstration
 float64[] controllability     # of lowering each action entry, then of raising it; typically -1

@@ -26,7 +26,7 @@ class Suggestion:
     # Learned across episodes, if a chosen gate or setting needs them (see survey/watching.py).
     visits: int = 0  # to states like this one
     worst_reward: float = -math.inf  # the lowest that soon followed in states like this one
-    teacher_worst_reward: float = -math.inf  # the lowest in episodes that the teacher drove alone
+    teacher_worst_reward: float = -math.inf  # the teacher's lowest, less its rewards' range
     forecast: Array = field(default_factory=lambda: EMPTY)  # (2n,), lowest and highest states ahead
     poor_episode: bool = False  # whether the last one calls for a demonstration
     controllability: Array = field(default_factory=lambda: EMPTY)  # (2m,), of lowering and raising

@@ -57,7 +57,9 @@ class SurveySettings:
         10, "Gates lookahead and fatal: how far they look", unit="steps", at_least=1, at_most=100
     )
     fatal_reward: float | None = setting(
-        None, "Gate fatal: a lower reward is fatal; auto is the teacher's lowest", symbol="τ"
+        None,
+        "Gate fatal: a lower reward is fatal; auto is the teacher's lowest, less its range",
+        symbol="τ",
     )
     poor_return: float | None = setting(
         None, "Gate demonstration: a lower return is poor; auto is the teacher's, less tolerance"

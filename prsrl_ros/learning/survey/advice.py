@@ -48,7 +48,8 @@ def fatal(_: Observation, suggestion: Suggestion, settings: Settings) -> float:
     threshold = settings.fatal_reward
     if threshold is None:
         threshold = suggestion.teacher_worst_reward
-    return float(suggestion.worst_reward < threshold or suggestion.worst_reward == -math.inf)
+    worst = suggestion.worst_reward
+    return float(not suggestion.visits or worst < threshold or worst == -math.inf)
 
 
 def demonstration(_: Observation, suggestion: Suggestion, settings: Settings) -> float:

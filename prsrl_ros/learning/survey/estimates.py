@@ -27,7 +27,7 @@ class Estimates:
     forecast: Forecast = field(default_factory=Forecast)
     recent: tuple[Episode, ...] = ()
     teacher_returns: tuple[float, ...] = ()  # of the latest episodes that it drove alone
-    teacher_worst_reward: float | None = None
+    teacher_rewards: tuple[float, ...] = ()  # the lowest and highest in all such episodes
     poor_episode: bool = False
 
     def annotate(self, state: Array, suggestion: Suggestion) -> None:
@@ -36,8 +36,10 @@ class Estimates:
             suggestion.visits = int(self.cells.visits[cell])
             suggestion.worst_reward = float(self.cells.worst_rewards[cell])
             suggestion.controllability = self.cells.controllability[cell].ravel()
-        if self.teacher_worst_reward is not None:
-            suggestion.teacher_worst_reward = self.teacher_worst_reward
+        if self.teacher_rewards:
+            # With no margin, noise alone would in time make every state fatal.
+            lowest, highest = self.teacher_rewards
+            suggestion.teacher_worst_reward = lowest - (highest - lowest)
         suggestion.forecast = self.forecast.envelope(state, suggestion.action)
         suggestion.poor_episode = self.poor_episode
 
@@ -60,11 +62,11 @@ class Estimates:
             return replace(self, poor_episode=episode.failed or total < self._standard(settings))
         if episode.failed or not np.array_equal(episode.by(Source.TEACHER), episode.valid):
             return self
-        worst, before = float(episode.rewards[episode.valid].min()), self.teacher_worst_reward
+        rewards = np.append(episode.rewards[episode.valid], self.teacher_rewards)
         return replace(
             self,
             teacher_returns=(*self.teacher_returns, total)[-_TEACHER_EPISODES:],
-            teacher_worst_reward=worst if before is None else min(worst, before),
+            teacher_rewards=(float(rewards.min()), float(rewards.max())),
             poor_episode=False,
         )
 

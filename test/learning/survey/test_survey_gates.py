@@ -5,7 +5,7 @@ from survey_toys import Toy, episode, line, seen, suggestion, toy_settings
 from prsrl_ros.errors import InputError
 from prsrl_ros.learning.actor import Choice
 from prsrl_ros.learning.experience import Source
-from prsrl_ros.learning.methods import make_actor
+from prsrl_ros.learning.methods import GATES, make_actor
 from prsrl_ros.realtime.arbiter import Arbiter
 from prsrl_ros.realtime.rules import Rules
 
@@ -100,8 +100,8 @@ def test_the_forecast_follows_the_action_and_allows_for_noise_but_skips_gaps():
     [
         ({"fatal_reward": -5}, [-1, -1, -6, -1], False, [0, 1, 1, 0]),
         ({"fatal_reward": -7}, [-1, -1, -6, -1], False, [0, 0, 0, 0]),
-        ({}, [-1, -1, -1, -2], False, [0, 0, 0, 0]),
-        ({}, [-3, -1, -1, -1], False, [1, 0, 0, 0]),
+        ({}, [-1, -1, -1, -3], False, [0, 0, 0, 0]),  # the teacher's -2, less its range of 1
+        ({}, [-3.1, -1, -1, -1], False, [1, 0, 0, 0]),
         ({"fatal_reward": -7}, [0, 0, 0, 0], True, [0, 0, 1, 1]),
     ],
 )
@@ -111,6 +111,19 @@ def test_states_that_led_to_a_fatal_transition_stay_the_teachers(changes, reward
     toy.learn(taught, episode(range(5), rewards, by=LEARNER, failed=failed), taught)
     assert toy.risks(0, 1, 2, 3) == risks
     assert toy.risks(7) == [1]  # never tried
+
+
+def test_a_state_from_which_a_person_rescued_the_plant_does_not_count_as_tried():
+    toy = Toy(gate="fatal").learn(episode([0, 0]))
+    toy.learn(episode([0, 5, 0], by=[LEARNER, Source.HUMAN]))
+    assert toy.risks(0, 5) == [0, 1]
+
+
+def test_noisy_rewards_do_not_make_every_state_fatal():
+    rng = np.random.default_rng(0)
+    toy = Toy(gate="fatal").learn(episode([0] * 51, rng.normal(size=50)))
+    toy.learn(episode([0] * 5001, rng.normal(size=5000), by=LEARNER))
+    assert toy.risks(0) == [0]
 
 
 @pytest.mark.parametrize(
@@ -152,18 +165,20 @@ def test_exploration_turns_from_the_side_where_rewards_are_erratic(weight, least
     assert np.abs(actions).mean() == pytest.approx(0.1 * np.sqrt(2 / np.pi), rel=0.2)
 
 
-@pytest.mark.parametrize("gate", ["none", "Uniform", "reuse", "demonstration", "reuse,uniform"])
-def test_hardware_takes_a_blind_gate_only_with_one_that_heeds_risk(gate):
-    with pytest.raises(InputError, match="ignores risk"):
-        actor(plant="hardware", gate=gate)
-    combined = actor(plant="hardware", gate=f"{gate},step")
-    assert combined.choose(seen(), suggestion(distance=1.0)).risk == 1
+@pytest.mark.parametrize("gate", [*GATES, "Uniform", "reuse,uniform"])
+def test_on_hardware_an_unknown_state_is_the_teachers_or_the_gate_is_refused(gate):
+    unknown = suggestion(distance=5.0, forecast=np.zeros(2))  # where a model sees no danger
+    if actor(gate=gate).choose(seen(step=100), unknown).risk < 0.999:
+        with pytest.raises(InputError, match="ignores the risk"):
+            actor(plant="hardware", gate=gate)
+        gate += ",step"
+    assert actor(plant="hardware", gate=gate).choose(seen(step=100), unknown).risk > 0.999
 
 
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"plant": "hardware", "method": "evolution"}, "ignores risk"),
+        ({"plant": "hardware", "method": "evolution"}, "ignores the risk"),
         ({"gate": "lookahead"}, "needs a limit"),
         ({"criterion": "cvar"}, "one episode at a time"),
         ({"method": "evolution", "controllability": 1}, "adds none"),
