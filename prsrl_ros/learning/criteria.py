@@ -47,6 +47,11 @@ def make_criterion(settings: Settings) -> Criterion:
     return lambda outcomes: float(_CRITERIA[name](outcomes, settings))
 
 
+def least_samples(settings: Settings) -> int:
+    """The fewest returns by which the criterion may rank a policy: one alone shows no risk."""
+    return 1 if settings.criterion in ("expected", "worst_model", "failure_penalty") else 3
+
+
 def _expected(outcomes: Outcomes, _: Settings) -> float:
     """Equation 1."""
     return outcomes.mean

@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from prsrl_ros.learning.case_base import CaseBase
-from prsrl_ros.learning.criteria import Outcomes, make_criterion
+from prsrl_ros.learning.criteria import Outcomes, least_samples, make_criterion
 from prsrl_ros.learning.experience import Array, Episode, Source
 from prsrl_ros.learning.policy import Suggestion
 from prsrl_ros.learning.prsrl import (
@@ -28,7 +28,6 @@ from prsrl_ros.settings import Settings
 
 _RETRIAL_EVERY = 5  # turns; the leader flies again, so that one lucky episode does not last
 _STEPS_PER_INPUT = 10  # of the teacher's, before it is cloned
-_NEEDS_NO_SPREAD = ("expected", "worst_model", "failure_penalty")
 
 
 @dataclass(frozen=True)
@@ -93,7 +92,7 @@ class EvolutionImprover:
         self._task = task
         self._cloner = PaperImprover(settings, task)
         self._criterion = make_criterion(settings)
-        self._trials = settings.trials or (1 if settings.criterion in _NEEDS_NO_SPREAD else 3)
+        self._trials = settings.trials or least_samples(settings)
 
     def initial(self) -> Population:
         return Population(known=self._cloner.initial())
