@@ -14,7 +14,7 @@ from prsrl_ros.plants.contract import TeacherSource
 from prsrl_ros.plants.simulation import Simulation
 from prsrl_ros.runs.checkpoint import Checkpoints
 from prsrl_ros.runs.episode_log import Row
-from prsrl_ros.runs.lifecycle import open_run, starting_point
+from prsrl_ros.runs.lifecycle import close_run, open_run, starting_point
 from prsrl_ros.settings import DECLARED
 from prsrl_ros.settings.resolve import resolve
 from prsrl_ros.spec import Spec
@@ -47,6 +47,7 @@ class Learner:
         self._resources = ExitStack()
         if resolved.out or resolved.resume:
             self._folder, self._checkpoint = self._resources.enter_context(open_run(self._problem))
+            self._resources.callback(close_run, resolved, self._folder)
         else:
             self._checkpoint = starting_point(self._problem)
         self._simulation = Simulation(self._plant, resolved)
@@ -74,7 +75,7 @@ class Learner:
         return self._checkpoint.last_row
 
     def close(self) -> None:
-        """Let go of the run folder."""
+        """Write the report, and let go of the run folder."""
         self._resources.close()
 
     def _observe(self, state: ArrayLike, reward: float, *, failed: bool, last: bool) -> Observation:

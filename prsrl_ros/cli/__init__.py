@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from prsrl_ros.cli.parser import make_parser
 from prsrl_ros.errors import InputError, RunError
+from prsrl_ros.runs.interrupts import interrupt
 
 _INTERRUPTED = 130
 
@@ -17,7 +18,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = make_parser().parse_args([word for word in words if ":=" not in word])
     arguments.settings = [word for word in words if ":=" in word]
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.default_int_handler)
+        signal.signal(number, interrupt)
     try:
         return _run(arguments)
     except (InputError, RunError) as error:

@@ -3,13 +3,15 @@
 import json
 import time
 from collections import OrderedDict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from importlib.util import find_spec
+from itertools import islice
 from typing import Any
 
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.serialization import serialize_message
+from rclpy.subscription import Subscription
 from std_msgs.msg import String
 
 from prsrl_interfaces.msg import CaseBaseStatus, RecorderStatus
@@ -30,6 +32,7 @@ from prsrl_ros.settings import Settings
 from prsrl_ros.settings.files import parameter_file
 
 _FLUSH_SEC = 1.0
+_COLLECT_SEC = 0.05
 _REPORT_STEPS = LEAD_STEPS // 2
 _FURTHER_DEPTH = 200
 _STEP_TOPICS = (topics.OBSERVATION, topics.COMMAND, topics.DECISION)
@@ -41,9 +44,11 @@ class RecorderNode(RunNode):
 
     def __init__(self, settings: Settings) -> None:
         self._folder = RunFolder.of(settings)
-        description = header(make_problem(settings)) | {"settings": parameter_file(settings)}
+        portable = parameter_file(settings.changed(out=""))
+        description = header(make_problem(settings)) | {"settings": portable}
         self._description = serialize_message(String(data=json.dumps(description)))
         self._bag: BagWriter | Rosbag2Writer | None = None
+        self._per_step: list[Subscription] = []
         super().__init__("recorder", settings)
         self._prefix = layout.prefix(settings.namespace)
         self._channels = {
@@ -61,6 +66,12 @@ class RecorderNode(RunNode):
         self._statuses = self.advertise(RECORDER_STATUS)
         self.subscribe(topics.CASE_BASE_STATUS, self._open)
         self.create_timer(_FLUSH_SEC, self._flush, clock=self.steady_clock)
+        self.create_timer(_COLLECT_SEC, self._collect, clock=self.steady_clock)
+
+    @property
+    def subscriptions(self) -> Iterator[Subscription]:
+        """Those that wake the node. Waking for each step would cost more than writing it."""
+        return (each for each in super().subscriptions if each not in self._per_step)
 
     def chores(self) -> None:
         if self._bag is None:
@@ -70,7 +81,6 @@ class RecorderNode(RunNode):
             self._listen()
         for topic, stored in list(self._unheard.items()):
             self._follow(self._bag, topic, stored)
-        self._report()
 
     def destroy_node(self) -> None:
         try:
@@ -116,8 +126,12 @@ class RecorderNode(RunNode):
         self._listening = True
         self._write(self._channels[layout.DESCRIPTION], time.time_ns(), self._description)
         self._flush()
-        for topic in _EPISODE_TOPICS + _STEP_TOPICS[::-1]:
-            self._subscribe(topic.type, topic.name, topic.qos(), partial(self._on_ours, topic.name))
+        for topic in _EPISODE_TOPICS:
+            take = partial(self._on_episode, topic.name)
+            self._subscribe(topic.type, topic.name, topic.qos(), take)
+        for topic in reversed(_STEP_TOPICS):
+            take = partial(self._on_step, topic.name)
+            self._per_step.append(self._subscribe(topic.type, topic.name, topic.qos(), take))
 
     def _follow(self, bag: BagWriter | Rosbag2Writer, topic: str, stored: str) -> None:
         """Subscribe to one of the user's topics, once a publisher shows its type and quality."""
@@ -139,25 +153,34 @@ class RecorderNode(RunNode):
             self.get_logger().error(f"cannot record {topic}: {error}")
         del self._unheard[topic]
 
-    def _subscribe(self, kind: Any, topic: str, qos: QoSProfile, take: Callable[..., None]) -> None:
-        self.create_subscription(kind, topic, take, qos, raw=True)
+    def _subscribe(
+        self, kind: Any, topic: str, qos: QoSProfile, take: Callable[..., None]
+    ) -> Subscription:
+        return self.create_subscription(kind, topic, take, qos, raw=True)
 
     def _on_further(self, channel: Channel, data: bytes, info: Mapping[str, int]) -> None:
         self._write(channel, info["received_timestamp"] or time.time_ns(), data)
 
-    def _on_ours(self, name: str, data: bytes, info: Mapping[str, int]) -> None:
+    def _on_step(self, name: str, data: bytes, info: Mapping[str, int]) -> None:
+        if not self._is_repeat(name, data):
+            self._write(self._channels[name], info["source_timestamp"], data)
+            episode, step = layout.position(name, data)
+            self._reached[name] = (episode, step + (name != topics.OBSERVATION.name))
+
+    def _on_episode(self, name: str, data: bytes, info: Mapping[str, int]) -> None:
+        """It gets a chunk of its own, so that a report need not read the steps around it."""
         if self._is_repeat(name, data):
             return
-        episode, count = layout.position(name, data)
-        if name in self._reached:
-            self._write(self._channels[name], info["source_timestamp"], data)
-            self._reached[name] = (episode, count + (name != topics.OBSERVATION.name))
-        else:  # in a chunk of its own, so that a report need not read the steps around it
-            self._flush()
-            self._write(self._channels[name], info["source_timestamp"], data)
-            self._flush()
-            if name == topics.EPISODE_RESULT.name:
-                self._ending = (episode, count)
+        _drain(self._per_step)
+        self._flush()
+        self._write(self._channels[name], info["source_timestamp"], data)
+        self._flush()
+        if name == topics.EPISODE_RESULT.name:
+            self._ending = layout.position(name, data)
+        self._report()
+
+    def _collect(self) -> None:
+        _drain(self._per_step)
         self._report()
 
     def _is_repeat(self, name: str, data: bytes) -> bool:
@@ -194,13 +217,18 @@ class RecorderNode(RunNode):
 
     def _close(self, bag: BagWriter | Rosbag2Writer) -> None:
         try:
-            for waiting in (each for each in self.subscriptions if each.raw):
-                while taken := waiting.handle.take_message(waiting.msg_type, True):
-                    waiting.callback(*taken)
+            _drain(each for each in super().subscriptions if each.raw)
         finally:
             bag.close()
         for topic in self._unheard:
             self.get_logger().warning(f"nothing published {topic}, so it is not in the bag")
+
+
+def _drain(subscriptions: Iterable[Subscription]) -> None:
+    for waiting in subscriptions:
+        take = partial(waiting.handle.take_message, waiting.msg_type, True)
+        for taken in islice(iter(take, None), waiting.qos_profile.depth):
+            waiting.callback(*taken)
 
 
 make = RecorderNode

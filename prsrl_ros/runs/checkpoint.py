@@ -21,6 +21,7 @@ from prsrl_ros.runs.array_tree import build, read_tree, write_tree
 from prsrl_ros.runs.atomic import replacing
 from prsrl_ros.runs.episode_log import Row
 from prsrl_ros.runs.identity import check_fit, check_format, header
+from prsrl_ros.runs.interrupts import uninterrupted
 from prsrl_ros.runs.traces import TRACES_FOLDER, keep_trace
 
 
@@ -85,6 +86,7 @@ class Checkpoints:
         with self._threads.limit(limits=1):
             return self.first(self._improver.absorb(self._improver.initial(), recorded, rng))
 
+    @uninterrupted()
     def save(self, path: Path, checkpoint: Checkpoint) -> None:
         """Replace the file at `path`, and add the last episode to the traces beside it."""
         if checkpoint.flight:

@@ -9,7 +9,7 @@ import numpy as np
 from prsrl_ros.errors import RunError
 from prsrl_ros.learning.criteria import Outcomes, make_criterion
 from prsrl_ros.runs.episode_log import Row, count_failures
-from prsrl_ros.runs.summary import Estimate, comparison, policy_rows
+from prsrl_ros.runs.summary import Estimate, comparison, policy_rows, rounded
 from prsrl_ros.settings import Settings
 
 
@@ -42,7 +42,7 @@ def figures(settings: Settings, rows: Sequence[Row]) -> dict[str, Any]:
 def describe(result: dict[str, Any]) -> str:
     """The single figures, one to a line."""
     return "\n".join(
-        f"{name.replace('_', ' '):<24}{value:{'' if isinstance(value, str) else ',.6g'}}"
+        f"{name.replace('_', ' '):<24}{value if isinstance(value, str) else rounded(value)}"
         for name, value in result.items()
         if isinstance(value, int | float | str)
     )

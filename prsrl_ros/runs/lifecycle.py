@@ -10,6 +10,7 @@ from prsrl_ros.runs.atomic import replacing
 from prsrl_ros.runs.checkpoint import Checkpoint, Checkpoints, read_checkpoint
 from prsrl_ros.runs.episode_log import Row, count_failures, write_rows
 from prsrl_ros.runs.folder import RunFolder, is_finished, too_many_failures
+from prsrl_ros.runs.interrupts import uninterrupted
 from prsrl_ros.runs.recordings import read_recordings
 from prsrl_ros.runs.report import write_report
 from prsrl_ros.runs.summary import summarise
@@ -29,7 +30,13 @@ def starting_point(problem: Problem) -> Checkpoint:
         saved = checkpoints.load(RunFolder.named(settings.deploy).checkpoint)
         return checkpoints.first(saved.knowledge)
     if settings.recordings:
-        return checkpoints.seeded(read_recordings(problem))
+        seeded = checkpoints.seeded(read_recordings(problem))
+        if not len(checkpoints.policy(seeded)):
+            raise InputError(
+                f"method {settings.method} learned nothing from the recordings: it needs enough "
+                "of the teacher's steps, within the soft limits and in episodes that did not fail"
+            )
+        return seeded
     return checkpoints.first()
 
 
@@ -65,6 +72,7 @@ def open_run(problem: Problem) -> Iterator[tuple[RunFolder, Checkpoint]]:
         yield folder, checkpoint
 
 
+@uninterrupted()
 def close_run(settings: Settings, folder: RunFolder) -> str:
     """Finish the folder of a run that ended or was stopped, and give its summary."""
     try:

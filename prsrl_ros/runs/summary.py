@@ -13,6 +13,12 @@ from prsrl_ros.settings import Settings
 _LAST_EPISODES = 5
 
 
+def rounded(value: float, digits: int = 6) -> str:
+    """With grouped thousands, and no exponent for a number of everyday size."""
+    whole = 10 ** (digits - 1) <= abs(value) < 1e12
+    return f"{value:,.0f}" if whole else f"{value + 0.0:,.{digits}g}"
+
+
 class Estimate(NamedTuple):
     """A mean and the half-width of its 95% confidence interval, which one sample does not have."""
 
@@ -29,14 +35,14 @@ class Estimate(NamedTuple):
         return cls(statistics.fmean(values), float(stdtrit(size - 1, 0.975)) * error, size)
 
     def __str__(self) -> str:
-        margin = "" if self.margin is None else f" ± {self.margin:,.4g}"
-        return f"{self.mean:,.6g}{margin} (n = {self.samples})"
+        margin = "" if self.margin is None else f" ± {rounded(self.margin, 4)}"
+        return f"{rounded(self.mean)}{margin} (n = {self.samples})"
 
 
 def progress_line(settings: Settings, row: Row, failures: int) -> str:
     return (
         f"episode {row.episode}/{settings.episodes}  step {row.steps}  "
-        f"return {row.total_reward:,.6g}  teacher {row.teacher_share:.0%}  "
+        f"return {rounded(row.total_reward)}  teacher {row.teacher_share:.0%}  "
         f"cases {row.cases:,}  failures {failures}"
     )
 
@@ -75,7 +81,7 @@ def summarise(settings: Settings, rows: Sequence[Row]) -> str:
         mean = statistics.fmean(row.total_reward for row in last)
         share = statistics.fmean(row.teacher_share for row in last)
         details = [
-            f"first episode: return {rows[0].total_reward:,.6g}",
-            f"last {len(last)}: mean return {mean:,.6g}, teacher's share {share:.0%}",
+            f"first episode: return {rounded(rows[0].total_reward)}",
+            f"last {len(last)}: mean return {rounded(mean)}, teacher's share {share:.0%}",
         ]
     return "\n  ".join([totals, *details])

@@ -10,7 +10,6 @@ import numpy as np
 from prsrl_ros.errors import RunError
 from prsrl_ros.learning.experience import EMPTY, Array, Episode, Indices, Mask, Source
 from prsrl_ros.learning.policy import Policy
-from prsrl_ros.learning.task import Box
 from prsrl_ros.plants.catalog import Problem
 from prsrl_ros.runs.array_tree import build, read_tree, write_tree
 from prsrl_ros.runs.atomic import replacing
@@ -19,13 +18,13 @@ TRACES_FOLDER = "traces"
 LATEST_EPISODES = 8
 LATEST_FAILURES = 20
 _STEPS = 600
-_STEPS_BEFORE_FAILURE = 100
+_STEPS_BEFORE_FAILURE, _SEC_BEFORE_FAILURE = 100, 5.0  # whichever is more
 _GATE_SAMPLES = 100
 
 
 @dataclass(frozen=True, kw_only=True)
 class Trace:
-    """K steps spread over an episode, or the last K of one that failed; and J gate decisions."""
+    """K steps spread over an episode, or over the end of one that failed; and J gate decisions."""
 
     episode: int
     failed: bool
@@ -47,16 +46,17 @@ def spread(rows: Indices, most: int) -> Indices:
     return rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).astype(np.int64)]
 
 
-def make_trace(episode: int, record: Episode, bounds: Box, distances: Array) -> Trace:
+def make_trace(problem: Problem, episode: int, record: Episode, distances: Array) -> Trace:
     """`distances` are those of `gate_samples(record)`."""
     rows = np.flatnonzero(record.valid)
-    rows = rows[-_STEPS_BEFORE_FAILURE:] if record.failed else spread(rows, _STEPS)
+    last = max(_STEPS_BEFORE_FAILURE, round(_SEC_BEFORE_FAILURE / problem.spec.period_sec))
+    rows = spread(rows[-last:] if record.failed else rows, _STEPS)
     return Trace(
         episode=episode,
         failed=record.failed,
         steps=rows + 1,
         states=record.states[rows + 1],
-        actions=bounds.from_unit(record.actions[rows]),
+        actions=problem.task.actions.from_unit(record.actions[rows]),
         sources=record.sources[rows],
         distances=distances,
         by_teacher=record.sources[gate_samples(record)] == Source.TEACHER,
@@ -75,7 +75,7 @@ def keep_trace(
         for earlier_attempt in folder.glob(f"*-{episode:07}.npz"):
             earlier_attempt.unlink()
         with replacing(folder / f"{kind}-{episode:07}.npz", durable=False) as stream:
-            write_tree(stream, make_trace(episode, record, problem.task.actions, distances))
+            write_tree(stream, make_trace(problem, episode, record, distances))
         kept = sorted(folder.glob(f"{kind}-*.npz"))
         for old in kept[:-LATEST_FAILURES] if record.failed else kept[1:-LATEST_EPISODES]:
             old.unlink()

@@ -1,6 +1,7 @@
 """Adding to a run's bag."""
 
 import os
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 from prsrl_ros.errors import RunError
 from prsrl_ros.runs.atomic import locked
 from prsrl_ros.runs.bags import folder
-from prsrl_ros.runs.bags.layout import Channel
+from prsrl_ros.runs.bags.layout import DESCRIPTION, Channel
 from prsrl_ros.runs.bags.mcap_file import McapWriter
 
 # A repair or a resume rewrites a whole file, so none grows large.
@@ -22,6 +23,8 @@ class BagWriter:
     def __init__(self, bag: Path, prefix: str, saved_episode: int) -> None:
         self._bag = bag
         self._lock = ExitStack()
+        self._description_topic = prefix + DESCRIPTION
+        self._description: tuple[Channel, bytes] | None = None
         with self._writing():
             bag.mkdir(exist_ok=True)
             self._lock.enter_context(locked(bag))
@@ -35,6 +38,8 @@ class BagWriter:
         return True
 
     def write(self, channel: Channel, time_ns: int, data: bytes) -> None:
+        if channel.topic == self._description_topic:
+            self._description = (channel, data)
         try:
             self._file.write(channel, time_ns, data)
         except OSError as error:
@@ -59,6 +64,10 @@ class BagWriter:
         last = max(map(folder.number, folder.files(self._bag)), default=-1)
         self._stream = (self._bag / f"{self._bag.name}_{last + 1}.mcap").open("xb")
         self._file = McapWriter(self._stream)
+        if self._description:  # so that each file can be used without the others
+            channel, data = self._description
+            self._file.write(channel, time.time_ns(), data)
+            self._file.flush()
 
     def _close_file(self) -> None:
         self._file.finish()

@@ -1,14 +1,16 @@
 """The report: one HTML page, with its charts as inline SVG and no script."""
 
+import os
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
+from urllib.parse import quote
 
 import jinja2
 
 from prsrl_ros.errors import InputError
 from prsrl_ros.runs.atomic import replacing
-from prsrl_ros.runs.report import charts, tables
+from prsrl_ros.runs.report import charts, comparison, tables
 from prsrl_ros.runs.report.plot import number
 from prsrl_ros.runs.report.run import names_for
 from prsrl_ros.runs.report.sources import read_run
@@ -35,7 +37,13 @@ def write_report(sources: Sequence[Path], page: Path) -> None:
     environment.filters["number"] = number
     template = environment.get_template("run.html.j2" if alone else "comparison.html.j2")
     text = template.render(
-        run=runs[0], runs=runs, charts=charts, tables=tables, version=version("prsrl_ros")
+        run=runs[0],
+        runs=runs,
+        charts=charts,
+        comparison=comparison,
+        tables=tables,
+        link=lambda other: quote(os.fsencode(os.path.relpath(other, page.parent))),
+        version=version("prsrl_ros"),
     )
     with replacing(page, durable=False) as stream:
         stream.write(text.encode(errors="replace"))

@@ -9,17 +9,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from prsrl_ros.learning.experience import Array
+from prsrl_ros.runs.summary import rounded
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 58, 14, 10, 24
-_LOG_RATIO = 30
+_LOG_RATIO = 10
 
 
 def number(value: float | None, digits: int = 4) -> str:
-    """With a few significant digits, grouped thousands and a true minus sign."""
-    if value is None:
-        return "–"
-    whole = 10 ** (digits - 1) <= abs(value) < 1e9
-    return (f"{value:,.0f}" if whole else f"{value + 0.0:,.{digits}g}").replace("-", "−")
+    """With a true minus sign."""
+    return "–" if value is None else rounded(value, digits).replace("-", "−")
 
 
 class Axis:
@@ -66,6 +64,16 @@ class Axis:
         return self._sign * np.log10(np.abs(values)) if self.log else values
 
 
+PERCENT = Axis([0, 100], margin=0.03)
+
+
+def thinned(values: ArrayLike, most: int = 500) -> Array:
+    """A long series as the means of equal stretches."""
+    values = np.asarray(values, dtype=float)
+    stretch = np.arange(len(values)) // max(-(-len(values) // most), 1)
+    return np.bincount(stretch, values) / np.bincount(stretch)
+
+
 class Mark(NamedTuple):
     style: str  # its CSS classes
     path: str
@@ -96,7 +104,7 @@ class Plot:
 
     @property
     def y_ticks(self) -> list[tuple[float, str]]:
-        ticks = self.y.ticks(max(self.size[1] // 42, 4))
+        ticks = self.y.ticks(max(self.size[1] // 42, 5))
         return [(round(float(self._ys(t)), 1), number(t, 6) + self.y_suffix) for t in ticks]
 
     def line(self, xs: ArrayLike, ys: ArrayLike, style: str, tip: str = "") -> None:
@@ -109,6 +117,11 @@ class Plot:
         bottom, ends = self.frame[3], self._xs(xs)
         outline = " ".join(self._points(xs, ys))
         self._add(f"area {style}", [f"M{ends[0]:.1f},{bottom} {outline} {ends[-1]:.1f},{bottom}z"])
+
+    def band(self, xs: Array, low: Array, high: Array, style: str) -> None:
+        if (low < high).any():
+            outline = [*self._points(xs, high), *self._points(xs[::-1], low[::-1])]
+            self._add(f"area faint {style}", [f"M{' '.join(outline)}z"])
 
     def level(self, y: float, style: str, tip: str = "") -> None:
         left, _, right, _ = self.frame

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from prsrl_ros.learning.experience import EMPTY, Array
-from prsrl_ros.learning.task import Task
+from prsrl_ros.plants.catalog import Problem
 from prsrl_ros.runs.episode_log import Row, count_failures
 from prsrl_ros.runs.summary import policy_rows
 from prsrl_ros.runs.traces import Trace
@@ -21,12 +21,19 @@ _LAST_EPISODES = 5
 @dataclass(frozen=True, kw_only=True)
 class Run:
     name: str
-    settings: Settings
-    spec: Spec
-    task: Task
+    problem: Problem
     rows: list[Row]
+    page: Path | None = None  # its own report, if it has one
     traces: list[Trace] = field(default_factory=list)
     cases: Array = field(default_factory=lambda: EMPTY)  # (N, n), some; a bag has none
+
+    @property
+    def settings(self) -> Settings:
+        return self.problem.settings
+
+    @property
+    def spec(self) -> Spec:
+        return self.problem.spec
 
     @cached_property
     def failures(self) -> int:
@@ -50,18 +57,18 @@ class Run:
 
     @property
     def teacher_return(self) -> float | None:
-        return _mean([row.total_reward for row in self.teacher_rows])
+        return mean([row.total_reward for row in self.teacher_rows])
 
     @property
     def last_return(self) -> float | None:
         """None if one of them failed, as a short crash can have the highest return."""
         if count_failures(self.last_rows):
             return None
-        return _mean([row.total_reward for row in self.last_rows])
+        return mean([row.total_reward for row in self.last_rows])
 
     @property
     def last_share(self) -> float | None:
-        return _mean([row.teacher_share for row in self.last_rows or self.rows])
+        return mean([row.teacher_share for row in self.last_rows or self.rows])
 
     @property
     def flights(self) -> list[Trace]:
@@ -80,5 +87,5 @@ def names_for(paths: Sequence[Path]) -> list[str]:
     return [str(path.relative_to(shared)) for path in full]
 
 
-def _mean(values: list[float]) -> float | None:
+def mean(values: list[float]) -> float | None:
     return statistics.fmean(values) if values else None

@@ -39,10 +39,7 @@ def read_run(path: Path, name: str, *, in_detail: bool) -> Run:
 
 
 def _outline(name: str, values: dict[str, Any], header: dict[str, Any], rows: list[Row]) -> Run:
-    problem = saved_problem(Settings(**parse(values)), header)
-    return Run(
-        name=name, settings=problem.settings, spec=problem.spec, task=problem.task, rows=rows
-    )
+    return Run(name=name, problem=saved_problem(Settings(**parse(values)), header), rows=rows)
 
 
 def _from_folder(folder: RunFolder, name: str, in_detail: bool) -> Run:
@@ -52,7 +49,7 @@ def _from_folder(folder: RunFolder, name: str, in_detail: bool) -> Run:
     rows = max(folder.rows(), [Row.from_numbers(row) for row in saved["log"].tolist()], key=len)
     run = _outline(name, read_parameters(folder.settings, None), saved, rows)
     if not in_detail:
-        return run
+        return replace(run, page=folder.report if folder.report.is_file() else None)
     last = rows[-1].episode if rows else 0
     cases = _case_states(saved["knowledge"])
     return replace(
@@ -96,9 +93,9 @@ def _trace(bag: RunBag, run: Run, episode: int, span: tuple[int, int]) -> traces
     seen = next(finished(bag.of_episode("observation", episode, *span)), None)
     if seen is None:
         return None
-    record = episode_from(seen, run.task)
+    record = episode_from(seen, run.problem.task)
     grounds = {d.step: (d.distance, d.risk) for d in bag.of_episode("decision", episode, *span)}
     sampled = [grounds.get(seen[row].step, (np.nan, 1.0)) for row in traces.gate_samples(record)]
     distances, risks = np.reshape(sampled, (-1, 2)).T
     theta = run.settings.theta or theta_from(run.settings, distances, risks)
-    return traces.make_trace(episode, record, run.task.actions, distances / theta)
+    return traces.make_trace(run.problem, episode, record, distances / theta)

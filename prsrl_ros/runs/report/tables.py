@@ -6,7 +6,7 @@ from typing import NamedTuple
 from prsrl_ros.runs.report.plot import number
 from prsrl_ros.runs.report.run import Run
 from prsrl_ros.runs.summary import comparison
-from prsrl_ros.settings import GROUPS
+from prsrl_ros.settings import DECLARED, GROUPS
 from prsrl_ros.settings.files import plain
 from prsrl_ros.settings.schema import as_text
 
@@ -25,15 +25,15 @@ def headline(run: Run) -> list[Figure]:
         result = f"not all of the last {last} survived"
     elif run.settings.alternate and (gain := comparison(run.rows).get("gain")):
         result = f"gain {gain}"
-    alone = f"mean of {_count(teachers, 'episode')}" if teachers else "it drove no whole episode"
-    episodes = _count(len(run.rows), "episode")
+    alone = f"mean of {count(teachers, 'episode')}" if teachers else "it drove no whole episode"
+    episodes = count(len(run.rows), "episode")
     return [
         Figure("Return", number(run.last_return), result, "learner"),
         Figure("The teacher alone", number(run.teacher_return), alone, "teacher"),
         Figure("Failures", f"{run.failures:,}", f"in {episodes}", "failure" * bool(run.failures)),
         Figure("Teacher's share", percent(run.last_share), "of the steps, at the end"),
         Figure(
-            "Plant time", duration(run.plant_sec), _count(sum(r.steps for r in run.rows), "step")
+            "Plant time", duration(run.plant_sec), count(sum(r.steps for r in run.rows), "step")
         ),
     ]
 
@@ -62,10 +62,15 @@ def settings(run: Run) -> dict[str, dict[str, str]]:
     return {title: values for title, values in groups.items() if values}
 
 
-def differences(runs: Sequence[Run]) -> list[str]:
+def is_default(run: Run, name: str) -> bool:
+    """Whether a setting has the value that it is declared with."""
+    return name in DECLARED and getattr(run.settings, name) == DECLARED[name].default
+
+
+def differences(runs: Sequence[Run], but: str = "") -> list[str]:
     """For each run, the settings in which the runs differ."""
     each = [{k: v for group in settings(run).values() for k, v in group.items()} for run in runs]
-    names = dict.fromkeys(name for values in each for name in values)
+    names = dict.fromkeys(name for values in each for name in values if name != but)
     differing = [name for name in names if len({values.get(name) for values in each}) > 1]
     return [" ".join(f"{n}:={values[n]}" for n in differing if n in values) for values in each]
 
@@ -74,9 +79,11 @@ def _flat(name: str, value: object) -> Iterator[tuple[str, str]]:
     if isinstance(value, Mapping):
         for key, child in value.items():
             yield from _flat(f"{name}.{key}", child)
+    elif isinstance(value, list) and all(isinstance(word, str) for word in value):
+        yield name, ",".join(value)
     else:
         yield name, str(value).lower() if isinstance(value, bool) else as_text(name, value)
 
 
-def _count(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+def count(size: int, noun: str) -> str:
+    return f"{size:,} {noun}{'s' * (size != 1)}"
