@@ -1,6 +1,5 @@
 """The case base B of definition 2.2: remembered states, with exact nearest-neighbour queries."""
 
-import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,8 +7,6 @@ import numpy as np
 
 from prsrl_ros.learning.experience import Array, Indices
 from prsrl_ros.learning.neighbours import Search, make_search
-
-_FARTHEST = 1e150  # beyond this, squares overflow
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,17 +42,7 @@ class CaseBase:
         Of equally near cases, the oldest. The first query builds the index, which then travels
         with the base when it is sent to another process.
         """
-        point = state / self.scales
-        numbers = point.tolist()
-        shortlist = self._search.shortlist(point) if math.hypot(*numbers) < _FARTHEST else []
-        if not shortlist:
-            return math.inf, -1
-        case = shortlist[0]
-        if len(shortlist) > 1:
-            shortlist.sort()
-            gaps = self.states[shortlist] / self.scales - point
-            case = shortlist[np.square(gaps).sum(axis=1).argmin()]
-        return math.dist(numbers, (self.states[case] / self.scales).tolist()), case
+        return self._search.nearest(state)
 
     def revised(self, **arrays: Array) -> "CaseBase":
         """The same states with other `actions`, `values` or `uses`, and so the same index."""

@@ -1,11 +1,12 @@
-"""Shortlists for exact nearest-neighbour queries, one point at a time.
+"""Exact nearest-neighbour queries, one state at a time.
 
-A search gives every point that may be the nearest once rounding is allowed for: nearly always
-just one. The caller settles between them, so the answer does not depend on which search ran.
+Each search first finds every row that may be the nearest once rounding is allowed for: nearly
+always just one. Both then settle between those with the same operations in the same order, so the
+answer does not depend, to the last bit, on which search ran.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache, partial
 from typing import Protocol
 
@@ -22,11 +23,12 @@ _WIDTH = 32  # points in a leaf, and children of a node
 _SAMPLE = 2000  # points that choose the axes
 _CHUNK = 8192  # points that are converted at a time, to bound the memory
 _TWO_NEAREST = np.array([1, 2])
+_FARTHEST = 1e150  # beyond this, squares overflow
 
 
 class Search(Protocol):
-    def shortlist(self, point: Array) -> list[int]:
-        """The rows that may be nearest to a finite `point`, in any order; none if there is none."""
+    def nearest(self, state: Array) -> tuple[float, int]:
+        """The distance to the first of the nearest rows, and that row; else `(inf, -1)`."""
 
 
 def make_search(states: Array, scales: Array) -> Search:
@@ -43,16 +45,26 @@ class ScipySearch:
         points = states[self._order]
         points /= scales
         self._tree = tree(points)
+        self._scales = scales
 
-    def shortlist(self, point: Array) -> list[int]:
+    def nearest(self, state: Array) -> tuple[float, int]:
+        point = state / self._scales
+        if not (len(self._order) and _is_sane(point.tolist())):
+            return math.inf, -1
+        places = self._shortlist(point)
+        squares = np.square(self._tree.data[places] - point).cumsum(axis=1)[:, -1]
+        square, row = min(zip(squares.tolist(), self._order[places].tolist(), strict=True))
+        return math.sqrt(square), row
+
+    def _shortlist(self, point: Array) -> Indices:
         distances, places = self._tree.query(point, _TWO_NEAREST)
         first, second = distances.tolist()
         reach = _reach(first, 0.0)
         if second > reach:
-            return [self._order.item(places.item(0))]
+            return places[:1]
         if reach == math.inf:
-            return self._order.tolist()
-        return self._order[self._tree.query_ball_point(point, reach)].tolist()
+            return np.arange(len(self._order))
+        return np.array(self._tree.query_ball_point(point, reach))
 
 
 class BoxSearch:
@@ -63,16 +75,16 @@ class BoxSearch:
     """
 
     def __init__(self, states: Array, scales: Array) -> None:
-        self._centre, self._axes = _frame(states[:: len(states) // _SAMPLE + 1] / scales)
+        centre, axes = _frame(states[:: len(states) // _SAMPLE + 1] / scales)
         points = np.empty(states.shape, dtype=np.float32)
         for start in range(0, len(states), _CHUNK):
             chunk = slice(start, start + _CHUNK)
-            points[chunk] = (states[chunk] / scales - self._centre) @ self._axes
-        self._order = _spatial_order(points)
-        self._leaves = _grouped(points, self._order)  # (L, n, width)
+            points[chunk] = (states[chunk] / scales - centre) @ axes
+        order = _spatial_order(points)
+        leaves = _grouped(points, order)  # (L, n, width)
         del points
 
-        low = high = self._leaves
+        low = high = leaves
         lows, highs, children = [], [], []
         first = 0
         while not children or len(low) > 1:
@@ -83,12 +95,21 @@ class BoxSearch:
             high = _grouped(np.fmax.reduce(high, axis=2), nodes)
             lows.append(low)
             highs.append(high)
-        self._low, self._high = np.concatenate(lows), np.concatenate(highs)  # (nodes, n, width)
-        self._first_child = np.concatenate(children)
+        boxes = np.concatenate(lows), np.concatenate(highs)  # (nodes, n, width) each
+        # Any other kind of array would be compiled for, in the middle of a flight.
+        exact = [np.require(array, np.float64, "CW") for array in (states, scales)]
+        self._tree = *exact, centre, axes, leaves, *boxes, np.concatenate(children), order
+        self._scales = exact[1]
 
-    def shortlist(self, point: Array) -> list[int]:
-        tree = self._leaves, self._low, self._high, self._first_child, self._order
-        return _compiled_walk()(point, self._centre, self._axes, *tree)
+    def nearest(self, state: Array) -> tuple[float, int]:
+        return _compiled_walk()(state / self._scales, *self._tree)
+
+
+def _is_sane(point: Iterable[float]) -> bool:
+    squares = 0.0
+    for entry in point:
+        squares += entry * entry
+    return squares < _FARTHEST**2
 
 
 def _reach(distance: float, query_norm: float) -> float:
@@ -132,12 +153,22 @@ def _grouped(rows: Singles, order: Indices) -> Singles:
 
 
 @cache
-def _compiled_walk() -> Callable[..., list[int]]:
-    return accelerated(_walk, _reach)
+def _compiled_walk() -> Callable[..., tuple[float, int]]:
+    return accelerated(_walk, _is_sane, _reach, _square)
+
+
+def _square(point: Array, other: Array, scales: Array) -> float:
+    total = 0.0
+    for entry in range(len(scales)):
+        gap = other[entry] / scales[entry] - point[entry]
+        total += gap * gap
+    return total
 
 
 def _walk(
     point: Array,
+    states: Array,
+    scales: Array,
     centre: Array,
     axes: Array,
     leaves: Singles,
@@ -145,8 +176,10 @@ def _walk(
     high: Singles,
     first_child: Indices,
     order: Indices,
-) -> list[int]:
+) -> tuple[float, int]:
     """Depth first, nearest box first. Gaps are squared, and a comparison with NaN is false."""
+    if not _is_sane(point):
+        return math.inf, -1
     size = len(point)
     query = np.empty(size, dtype=np.float32)
     norm = 0.0
@@ -198,4 +231,12 @@ def _walk(
                         nodes[top], nodes[top - 1] = nodes[top - 1], nodes[top]
                         bounds[top], bounds[top - 1] = bounds[top - 1], bounds[top]
                     top += 1
-    return [order[position] for gap, position in found if gap <= limit]
+
+    least, nearest = math.inf, -1
+    for rough, position in found:
+        if rough <= limit:
+            case = order[position]
+            square = _square(point, states[case], scales)
+            if square < least or (square == least and case < nearest):
+                least, nearest = square, case
+    return math.sqrt(least), nearest

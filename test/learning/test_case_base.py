@@ -118,3 +118,12 @@ def test_a_full_base_gives_a_newcomer_a_chance():
     full = replace(base_of([[0], [1], [2]]), uses=np.array([900.0, 50, 400]))
     grown = full.extended(np.array([[7.0]]), np.zeros((1, 1)), np.zeros(1)).evicted(3)
     assert grown.states[:, 0].tolist() == [0, 2, 7]
+
+
+def test_no_kind_of_array_makes_the_accelerator_compile_again():
+    pytest.importorskip("numba")
+    base_of([[0, 0]]).nearest(np.zeros(2))
+    frozen = np.frombuffer(np.arange(8.0).tobytes()).reshape(4, 2)
+    cases = replace(base_of(frozen), states=frozen, scales=frozen[:2, 1])
+    assert cases.nearest(frozen[2]) == (0, 2)
+    assert len(neighbours._compiled_walk().signatures) == 1
