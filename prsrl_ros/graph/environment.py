@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from prsrl_ros.settings import Settings
+from prsrl_ros.share import share_path
 
 LAUNCHER_PID = "PRSRL_LAUNCHER_PID"
 """Set by the launchers. A node exits when that process is gone."""
@@ -15,12 +16,13 @@ _WAYS_OUT = (
     "ROS_SUPER_CLIENT",
     "ROS2_EASY_MODE",
     "FASTDDS_ENVIRONMENT_FILE",
-    "FASTDDS_DEFAULT_PROFILES_FILE",
-    "FASTRTPS_DEFAULT_PROFILES_FILE",
     "CYCLONEDDS_URI",
 )
+_PROFILE = str(share_path("config", "fastdds_local.xml"))
 _CONFINED = {
     "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
+    "FASTDDS_DEFAULT_PROFILES_FILE": _PROFILE,
+    "FASTRTPS_DEFAULT_PROFILES_FILE": _PROFILE,  # its name up to Jazzy
     "SKIP_DEFAULT_XML_FILE": "1",  # Fast DDS also looks for a profile in the working directory
 }
 # The discovery range binds these two; others, such as Zenoh, go through a router.
