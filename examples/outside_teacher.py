@@ -5,10 +5,7 @@ python examples/outside_teacher.py &
 prsrl launch helicopter teacher:=service:advise_hover
 """
 
-from contextlib import suppress
-
 import rclpy
-from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
 
 from prsrl_interfaces.srv import Advise
@@ -30,5 +27,10 @@ if __name__ == "__main__":
     rclpy.init()
     node = Node("hover_controller")
     node.create_service(Advise, "advise_hover", advise)
-    with suppress(KeyboardInterrupt, ExternalShutdownException):
+    try:
         rclpy.spin(node)
+    except KeyboardInterrupt:
+        pass
+    except Exception:
+        if rclpy.ok():  # otherwise a signal has shut ROS down, perhaps in mid-callback
+            raise

@@ -150,7 +150,8 @@ class Process:
 class Lab:
     """One ROS domain and a scratch folder. Leaving it ends every process that it started."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, show=True):
+        self._show = show  # the processes' output, at the end
         self.folder = Path(folder)
         self.domain = next(_DOMAINS)
         self.environment = os.environ | {
@@ -188,4 +189,5 @@ class Lab:
     def __exit__(self, *_):
         for process in self._started:
             process.kill()
-            print(process.output[-6000:])
+            if self._show:
+                print(process.output[-6000:])

@@ -2,14 +2,12 @@
 """The robot's existing controller as a node. It knows nothing of any learner."""
 
 import math
-from contextlib import suppress
 
 import numpy as np
 import rclpy
 from geometry_msgs.msg import PointStamped, Vector3, Wrench
 from nav_msgs.msg import Odometry
 from pid import Pid
-from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
 
@@ -63,5 +61,10 @@ class Controller(Node):
 
 if __name__ == "__main__":
     rclpy.init()
-    with suppress(KeyboardInterrupt, ExternalShutdownException):
+    try:
         rclpy.spin(Controller())
+    except KeyboardInterrupt:
+        pass
+    except Exception:
+        if rclpy.ok():  # otherwise a signal has shut ROS down, perhaps in mid-callback
+            raise

@@ -5,13 +5,11 @@ python robot.py --ros-args -p seed:=3 -p message_loss:=0.05
 """
 
 import math
-from contextlib import suppress
 
 import numpy as np
 import rclpy
 from geometry_msgs.msg import PointStamped, Wrench
 from nav_msgs.msg import Odometry
-from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
 from std_msgs.msg import String
@@ -117,5 +115,10 @@ class Robot(Node):
 
 if __name__ == "__main__":
     rclpy.init()
-    with suppress(KeyboardInterrupt, ExternalShutdownException):
+    try:
         rclpy.spin(Robot())
+    except KeyboardInterrupt:
+        pass
+    except Exception:
+        if rclpy.ok():  # otherwise a signal has shut ROS down, perhaps in mid-callback
+            raise
