@@ -24,11 +24,17 @@ _SIGMA_SHARES = (0.1, 0.3, 1.0)
 _KS = (1.0, 3.0, 6.0, 12.0)
 
 
-def from_teacher(settings: Settings, folder: Path, say: Say) -> dict[str, object]:
-    """Theta and eta, and whichever of the scales and sigma the settings leave open."""
+def check(settings: Settings) -> None:
+    """Refuse now what would only go wrong after the teacher's episodes."""
+    if settings.resume or settings.deploy:
+        raise InputError("calibration starts afresh: give a run as recordings:=DIR instead")
     if settings.method == "teacher":
         raise InputError("name the method that the settings are for: the teacher needs none")
     make_actor(settings, make_problem(settings).task)
+
+
+def from_teacher(settings: Settings, folder: Path, say: Say) -> dict[str, object]:
+    """Theta and eta, and whichever of the scales and sigma the settings leave open."""
     flown = _teacher_episodes(settings, folder / "teacher", say)
     safe = [episode for episode in flown if not episode.failed and episode.by(Source.TEACHER).any()]
     say(f"{len(flown)} episodes, {sum(episode.failed for episode in flown)} failures")

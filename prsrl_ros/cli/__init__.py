@@ -6,7 +6,7 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from prsrl_ros.cli.parser import make_parser
+from prsrl_ros.cli.parser import parse
 from prsrl_ros.errors import InputError, RunError
 from prsrl_ros.runs.interrupts import interrupt
 
@@ -14,9 +14,7 @@ _INTERRUPTED = 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    words = list(sys.argv[1:] if argv is None else argv)
-    arguments = make_parser().parse_args([word for word in words if ":=" not in word])
-    arguments.settings = [word for word in words if ":=" in word]
+    arguments = parse(list(sys.argv[1:] if argv is None else argv))
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, interrupt)
     try:

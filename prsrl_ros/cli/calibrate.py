@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from prsrl_ros.calibrate import climb, from_teacher
+from prsrl_ros.calibrate import check, climb, from_teacher
 from prsrl_ros.cli import say
 from prsrl_ros.cli.parser import with_plant
 from prsrl_ros.errors import InputError
@@ -18,11 +18,10 @@ def run(arguments: Namespace) -> None:
     given = with_plant(arguments)
     episodes = given.pop("episodes", 10)  # of each stage, so not a setting to pass on
     settings = resolve(given)
-    if settings.resume or settings.deploy:
-        raise InputError("calibration starts afresh: give a run as recordings:=DIR instead")
     if settings.plant != "hardware" and "scales" not in given:
         settings = settings.changed(scales=None)
     trial = settings.changed(episodes=episodes)
+    check(trial)
     folder = RunFolder.claim(settings).path
     if (folder / _RESULT).exists():
         raise InputError(f"{folder} already holds a calibration: choose another out")

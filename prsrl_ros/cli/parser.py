@@ -1,6 +1,7 @@
 """The command line's grammar and help."""
 
 import argparse
+import re
 import textwrap
 
 from prsrl_ros.settings import GROUPS
@@ -77,6 +78,14 @@ def _settings_help() -> str:
                 subsequent_indent=" " * 20,
             )
     return "\n".join(lines)
+
+
+def parse(words: list[str]) -> argparse.Namespace:
+    """The settings may stand anywhere. They are left as words, in `settings`."""
+    settings = [word for word in words if re.match(r"[^=]*:=|\w+=", word)]
+    arguments = make_parser().parse_args([word for word in words if word not in settings])
+    arguments.settings = settings
+    return arguments
 
 
 def with_plant(arguments: argparse.Namespace) -> dict[str, str]:
