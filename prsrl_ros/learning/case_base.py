@@ -56,9 +56,11 @@ class CaseBase:
         counts = np.bincount(cases[cases >= 0], minlength=len(self))
         return self.revised(uses=decay * self.uses + counts)
 
-    def extended(self, states: Array, actions: Array, values: Array) -> "CaseBase":
-        """Add cases. They start at the mean use count, or a full base would evict them at once."""
-        uses = np.full(len(states), self.uses.mean() if len(self) else 1.0)
+    def extended(
+        self, states: Array, actions: Array, values: Array, credit: float = 1.0
+    ) -> "CaseBase":
+        """Add cases, at `credit` times the mean use count. With none they are the first to go."""
+        uses = np.full(len(states), credit * (self.uses.mean() if len(self) else 1.0))
         return replace(
             self,
             states=np.concatenate([self.states, states]),

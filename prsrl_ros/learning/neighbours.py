@@ -85,7 +85,8 @@ class BoxSearch:
         del points
 
         low = high = leaves
-        lows, highs, children = [], [], []
+        lows, highs = [], []
+        children: list[Indices] = []
         first = 0
         while not children or len(low) > 1:
             nodes = np.arange(len(low))
@@ -97,7 +98,7 @@ class BoxSearch:
             highs.append(high)
         boxes = np.concatenate(lows), np.concatenate(highs)  # (nodes, n, width) each
         # Any other kind of array would be compiled for, in the middle of a flight.
-        exact = [np.require(array, np.float64, "CW") for array in (states, scales)]
+        exact = [np.require(array, np.float64, ["C", "W"]) for array in (states, scales)]
         self._tree = *exact, centre, axes, leaves, *boxes, np.concatenate(children), order
         self._scales = exact[1]
 

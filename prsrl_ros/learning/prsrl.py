@@ -87,8 +87,7 @@ class PaperImprover:
         elif close and not episode.failed and episode.valid.any():
             best = total if best is None else max(best, total)  # line 11
             cases = self._reinforced(cases, episode, known, returns)
-            new = demonstrated(episode, self._task)  # line 22
-            cases = cases.extended(episode.states[new], episode.actions[new], returns[new])
+            cases = self._added(cases, episode, demonstrated(episode, self._task), returns)
 
         # Lines 26 to 28. Departure: the excess is ‖B‖ - η, and use counts fade (see CaseBase).
         policy = replace(policy, cases=cases.evicted(settings.eta))
@@ -124,12 +123,17 @@ class PaperImprover:
                 values[case] += alpha * delta  # line 18
         return cases.revised(actions=actions, values=np.array(values))
 
+    def _added(self, cases: CaseBase, episode: Episode, steps: Indices, returns: Array) -> CaseBase:
+        """Line 22."""
+        states, actions = episode.states[steps], episode.actions[steps]
+        return cases.extended(states, actions, returns[steps], self._settings.newcomer_uses)
+
     def _cloned(self, policy: CasePolicy, episode: Episode, returns: Array) -> CaseBase:
         """Add the teacher's states that lie more than θ from every case."""
         cases, new = policy.cases, demonstrated(episode, self._task)
         new = new[np.array([cases.nearest(s)[0] for s in episode.states[new]]) > policy.theta]
         new = new[calibration.spaced(episode.states[new] / cases.scales, policy.theta)]
-        return cases.extended(episode.states[new], episode.actions[new], returns[new])
+        return self._added(cases, episode, new, returns)
 
     def _calibrated(self, policy: CasePolicy, episode: Episode) -> CasePolicy:
         """Section 6.1: what the user left open comes from the teacher's first episode."""

@@ -45,6 +45,12 @@ class PaperSettings:
     use_decay: float = setting(
         0.95, "What is left of a case's use count after an episode", above=0, at_most=1
     )
+    newcomer_uses: float = setting(
+        1.0,
+        "A new case's use count, as a share of the mean; at 0 a full base takes in hardly any",
+        at_least=0,
+        at_most=10,
+    )
     clone_episodes: int = setting(
         3, "pisrl: episodes that first clone the teacher; 0 starts from an empty base", at_least=0
     )

@@ -114,10 +114,12 @@ def test_no_action_is_judged_across_a_gap_or_past_the_end():
     assert after.policy.cases.actions[:, 0].tolist() == [0.1, 0.2]
 
 
-def test_a_full_base_forgets_the_least_used_case():
+@pytest.mark.parametrize(("credit", "kept"), [(1, [10, 20]), (0.3, [0, 10])])
+def test_a_full_base_forgets_the_least_used_case(credit, kept):
+    """The old cases have 1 and 4 uses, so the newcomer has 2.5 times its credit."""
     flown = episode(*[(10, 0.2, -1, L, 1)] * 3, (20, 0.3, -1, T, 1))
-    after = improver(eta=2).update(two_cases(), flown, None)
-    assert after.policy.cases.states[:, 0].tolist() == [10, 20]
+    after = improver(eta=2, newcomer_uses=credit).update(two_cases(), flown, None)
+    assert after.policy.cases.states[:, 0].tolist() == kept
 
 
 @pytest.mark.parametrize("failed", [False, True])
