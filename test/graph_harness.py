@@ -1,6 +1,7 @@
-"""Starts real processes for tests: each on the local host, in its own domain, for a limited time."""
+"""Starts real processes: each on the local host, in its own domain, for a limited time."""
 
 import csv
+import importlib.util
 import itertools
 import os
 import shutil
@@ -24,6 +25,16 @@ def executable(name):
     prefixes = os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)
     places += [Path(prefix, "lib", "prsrl_ros") for prefix in prefixes]
     return shutil.which(name, path=os.pathsep.join(map(str, places))) or name
+
+
+def require_launch():
+    """Skip the calling module without ROS 2's launch packages, unless they are required."""
+    if not importlib.util.find_spec("launch_ros"):
+        import pytest
+
+        reason = "launch_ros is not installed: it comes with ROS 2, and is not among the wheels"
+        assert not os.environ.get("PRSRL_REQUIRE_LAUNCH"), reason
+        pytest.skip(reason, allow_module_level=True)
 
 
 def words(**settings):
@@ -55,12 +66,12 @@ def _processes():
 class Process:
     """A command under `timeout`, with its output in a file."""
 
-    def __init__(self, command, environment, log):
+    def __init__(self, command, environment, log, limit_sec):
         self._log = log
         self._known = set()
         with log.open("wb") as stream:
             self._wrapper = subprocess.Popen(
-                ["timeout", "--foreground", "-k", "10", str(LIMIT_SEC), *map(str, command)],
+                ["timeout", "--foreground", "-k", "10", str(limit_sec), *map(str, command)],
                 env=environment,
                 cwd=log.parent,
                 stdin=subprocess.DEVNULL,
@@ -150,7 +161,8 @@ class Process:
 class Lab:
     """One ROS domain and a scratch folder. Leaving it ends every process that it started."""
 
-    def __init__(self, folder, show=True):
+    def __init__(self, folder, limit_sec=LIMIT_SEC, show=True):
+        self._limit_sec = limit_sec
         self._show = show  # the processes' output, at the end
         self.folder = Path(folder)
         self.domain = next(_DOMAINS)
@@ -164,7 +176,7 @@ class Lab:
 
     def start(self, *command, **environment):
         log = self.folder / f"process-{len(self._started)}.log"
-        self._started.append(Process(command, self.environment | environment, log))
+        self._started.append(Process(command, self.environment | environment, log, self._limit_sec))
         return self._started[-1]
 
     def prsrl(self, *arguments, **settings):

@@ -1,13 +1,13 @@
 """The graph as a description for `ros2 launch`."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 from pathlib import Path
 
 from launch import Action, LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown, TimerAction
-from launch.events.process import ProcessExited
+from launch.actions import DeclareLaunchArgument, EmitEvent, OpaqueFunction, TimerAction
+from launch.events.process import ProcessExited, ShutdownProcess
 from launch.logging import get_logger
 from launch_ros.actions import Node
 
@@ -18,6 +18,8 @@ from prsrl_ros.settings.resolve import resolve
 from prsrl_ros.share import share_path
 
 _UNSET = "(the plant's default)"
+# Python answers Ctrl-C with a traceback until a node has set its own handler.
+_DEAF_AT_FIRST = """sh -c 'trap "" INT; exec "$0" "$@"'"""
 
 
 def describe(plant: str) -> LaunchDescription:
@@ -33,74 +35,105 @@ def describe(plant: str) -> LaunchDescription:
 def _start(context: LaunchContext, plant: str) -> list[Action]:
     configured = context.launch_configurations
     given = {name: configured[name] for name in DECLARED if configured.get(name, _UNSET) != _UNSET}
-    _refuse_misspelt(configured, plant)
+    included = _is_included(plant)
+    _refuse_misspelt(configured, included)
     if pushed := configured.get("ros_namespace", "").strip("/"):
         given["namespace"] = f"{pushed}/{given.get('namespace', '').strip('/')}"
     graph = Graph(resolve(given | {"plant": plant}), get_logger("prsrl").info)
-    return _Supervisor(graph).start()
+    return _Supervisor(graph, may_raise=plant != "hardware" or not included).start()
 
 
-def _refuse_misspelt(names: Iterable[str], plant: str) -> None:
+def _is_included(plant: str) -> bool:
+    ours = share_path("launch", f"{plant}.launch.py").resolve()
+    return not any(word == "prsrl_ros" or Path(word).resolve() == ours for word in sys.argv[1:])
+
+
+def _refuse_misspelt(names: Iterable[str], included: bool) -> None:
     """`ros2 launch` takes any name.
 
     A file that includes ours shares its own arguments with it, so there only a name that is very
     near one of ours counts as misspelt.
     """
-    ours = share_path("launch", f"{plant}.launch.py").resolve()
-    if any(word == "prsrl_ros" or Path(word).resolve() == ours for word in sys.argv[1:]):
+    if included:
+        suspects = [name for name in names if get_close_matches(name, DECLARED, cutoff=0.85)]
+    else:
         typed = {word.partition(":=")[0] for word in sys.argv}
         suspects = [name for name in names if name in typed]
-    else:
-        suspects = [name for name in names if get_close_matches(name, DECLARED, cutoff=0.85)]
     for name in suspects:
         if name not in DECLARED and name != "ros_namespace":
             raise unknown("setting", name, DECLARED)
 
 
 class _Supervisor:
-    """`ros2 launch` exits 0 whatever its nodes do, unless a handler raises."""
+    """Stops only our own nodes: a file that includes ours may also run the robot's controller.
 
-    def __init__(self, graph: Graph) -> None:
+    `ros2 launch` exits 0 whatever its nodes do, unless a handler raises, which stops everything.
+    """
+
+    def __init__(self, graph: Graph, *, may_raise: bool) -> None:
         self._graph = graph
-        self._running = 0
+        self._may_raise = may_raise
+        self._running: dict[str, Node] = {}
+        self._timers: list[TimerAction] = []
+        self._stopping = False
         self._error: RunError | None = None
 
     def start(self) -> list[Action]:
         return [action for node in self._graph.nodes for action in self._spawn(node)]
 
     def _spawn(self, node: NodeProcess) -> list[Action]:
-        self._running += 1
-        return [
-            Node(
-                package="prsrl_ros",
-                executable=node.executable,
-                arguments=node.arguments,
-                env=self._graph.environment,
-                output="screen",
-                output_format="{line}",
-                sigterm_timeout=str(GRACE_SEC),
-                on_exit=lambda event, context: self._exited(node, event, context),
-            )
-        ]
+        if self._stopping:
+            return []
+        self._running[node.name] = Node(
+            package="prsrl_ros",
+            executable=node.executable,
+            arguments=node.arguments,
+            prefix=_DEAF_AT_FIRST,
+            env=self._graph.environment,
+            output="screen",
+            output_format="{line}",
+            sigterm_timeout=str(GRACE_SEC),
+            on_exit=lambda event, context: self._exited(node, event, context),
+        )
+        return [self._running[node.name]]
 
     def _exited(
         self, node: NodeProcess, event: ProcessExited, context: LaunchContext
     ) -> list[Action]:
-        self._running -= 1
+        del self._running[node.name]
         actions: list[Action] = []
-        if not context.is_shutdown:
+        if not (context.is_shutdown or self._stopping):
             try:
                 if self._graph.on_exit(node, event.returncode) is Exit.RESPAWN:
-                    respawn = OpaqueFunction(function=lambda _: self._spawn(node))
-                    return [TimerAction(period=RESPAWN_DELAY_SEC, actions=[respawn])]
-                if self._running:
-                    actions.append(TimerAction(period=GRACE_SEC, actions=[Shutdown()]))
+                    return self._later(RESPAWN_DELAY_SEC, lambda: self._spawn(node))
+                actions = self._later(GRACE_SEC, self._stop)
             except RunError as error:
-                self._error = self._error or error
-                actions.append(Shutdown(reason=str(error)))
+                self._error = error
+                actions = self._stop()
         if self._running:
             return actions
-        self._graph.close()
-        if self._error:
+        self._stopping = True
+        for timer in self._timers:
+            timer.cancel()
+        self._close()
+        return []
+
+    def _later(self, delay_sec: float, act: Callable[[], list[Action]]) -> list[Action]:
+        action = OpaqueFunction(function=lambda _: act())
+        self._timers.append(TimerAction(period=delay_sec, actions=[action]))
+        return [self._timers[-1]]
+
+    def _stop(self) -> list[Action]:
+        self._stopping = True
+        ours = list(self._running.values())
+        return [EmitEvent(event=ShutdownProcess(process_matcher=lambda action: action in ours))]
+
+    def _close(self) -> None:
+        try:
+            self._graph.close()
+        except RunError as error:
+            self._error = self._error or error
+        if self._error and self._may_raise:
             raise self._error
-        return [Shutdown(reason="the run is over")]
+        if self._error:
+            get_logger("prsrl").error(str(self._error))

@@ -53,7 +53,7 @@ def make_improver(settings: Settings, task: Task) -> Improver[Any]:
 
 def make_actor(settings: Settings, task: Task) -> Actor:
     method = _method(settings)
-    chosen = {"soft_limits": gates.soft_limits}
+    chosen: dict[str, GateFactory] = {"soft_limits": gates.soft_limits}
     if settings.alternate:
         chosen["teachers_turn"] = stateless(gates.teachers_turn)
     chosen |= method.guards

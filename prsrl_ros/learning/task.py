@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
@@ -17,8 +18,7 @@ class Box:
 
     def contains(self, points: Array) -> Mask:
         """Whether each of `points`, shape (..., n), is inside. NaN is never inside."""
-        inside: Mask = ((points >= self.low) & (points <= self.high)).all(axis=-1)
-        return inside
+        return cast(Mask, ((points >= self.low) & (points <= self.high)).all(axis=-1))
 
     def clip(self, points: Array) -> Array:
         return np.minimum(np.maximum(points, self.low), self.high)

@@ -90,9 +90,10 @@ class CatchUpClient:
         self._pending = None
 
     def _replied(self, observation: Observation, future: Future) -> None:
+        reply = future.result()
         if future is self._pending:
             self._pending, self._answered = None, True
-            self._on_reply(observation, future.result())
+            self._on_reply(observation, reply)
             self._send()
 
 

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from prsrl_ros.errors import InputError, unknown
 
@@ -97,7 +97,7 @@ class Rules:
 def setting(default: T, description: str, **rules: Any) -> T:
     """Declare a field of a settings dataclass. `rules` are those of `Rules`."""
     metadata = {"rules": Rules(description=description, **rules)}
-    return cast(T, field(default_factory=lambda: default, metadata=metadata))
+    return field(default_factory=lambda: default, metadata=metadata)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import os
 import signal
 import time
 from dataclasses import replace
+from itertools import pairwise
 
 import pytest
 import yaml
@@ -16,13 +17,15 @@ from std_msgs.msg import String
 from prsrl_interfaces.msg import Decision, Observation
 from prsrl_ros.plants.catalog import make_problem
 from prsrl_ros.runs.checkpoint import Checkpoints
+from prsrl_ros.runs.episode_log import write_rows
 from prsrl_ros.runs.lifecycle import open_run
 from prsrl_ros.settings.resolve import resolve
-from prsrl_ros.training import episodes, keep
+from prsrl_ros.training import episodes
 
 TEACHER, LEARNER = Decision.TEACHER, Decision.LEARNER
 METHODS = {"guided": {}, "prsrl": {"theta": 3.0, "tolerance": 10.0}}
-TRAINED_EPISODES = 8
+TRAINED_EPISODES = 20
+TRAINED = {}  # each method's checkpoint, made once
 MAX_CHANGE = 300 / 20  # the example's rate limit, for one period
 
 
@@ -32,6 +35,7 @@ def write_config(lab, **robot):
     parameters = document["/**"]["ros__parameters"]
     for source in (*parameters["robot"]["inputs"].values(), parameters["robot"]["teacher"]):
         source["max_age_sec"] = 0.6
+    parameters["robot"]["inputs"]["depth"]["frozen_after_sec"] = 1.0
     parameters["robot"] |= robot
     parameters |= {"record": False, "deadline": 0.9, "steps": 200}
     (lab.folder / "robot.yaml").write_text(yaml.safe_dump(document, sort_keys=False))
@@ -43,9 +47,11 @@ def pretrain(lab, config, method):
     given = {"plant": "hardware", "config": config, "method": method, "out": lab.folder / "run"}
     problem = make_problem(resolve(given | METHODS[method] | {"episodes": TRAINED_EPISODES}))
     problem = replace(problem, plant_factory=lambda _: ExampleRobot(), teacher_source=PidTeacher)
-    with open_run(problem) as (folder, start):
-        for checkpoint in episodes(problem, start):
-            keep(Checkpoints(problem), folder, checkpoint)
+    if method not in TRAINED:
+        TRAINED[method] = list(episodes(problem))[-1]
+    with open_run(problem) as (folder, _):
+        Checkpoints(problem).save(folder.checkpoint, TRAINED[method])
+        write_rows(folder.log, TRAINED[method].rows)
 
 
 @pytest.fixture
@@ -88,7 +94,7 @@ def test_it_watches_until_armed_and_disarms_on_each_fault(lab, probe, robot, met
 
     assert {message.data for message in drivers} == {"teacher", "learner", "fallback"}
     assert not any(observation.ending == Observation.FAILURE for observation in observations)
-    for before, after in zip(observations, observations[1:], strict=False):
+    for before, after in pairwise(observations):
         if after.applied_by != Decision.FALLBACK and len(before.applied):
             changes = [abs(a - b) for a, b in zip(after.applied, before.applied, strict=True)]
             assert max(changes) <= MAX_CHANGE + 1e-9
@@ -167,9 +173,9 @@ def test_check_reports_on_a_robot_and_finds_a_rival_commander(lab, probe, robot)
 
     probe.node.create_publisher(Wrench, "thrust/learner", 1)
     check = lab.prsrl("check", config)
-    run = lab.launch("hardware", config=config, armed=True)
     assert check.wait() == 1
     assert "FAIL /probe commands /thrust/learner" in check.output
+    run = lab.launch("hardware", config=config, armed=True)
     run.wait_for("not starting yet: /probe commands /thrust/learner")
     assert not sent
 

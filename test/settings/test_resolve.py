@@ -12,6 +12,7 @@ from prsrl_ros.settings.resolve import resolve
 from prsrl_ros.share import share_path
 
 SECTION = "/**:\n  ros__parameters:\n"
+DOUBLING = "- &a0 1\n" + "".join(f"- &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
 
 
 @pytest.fixture
@@ -93,14 +94,7 @@ def test_a_file_from_windows_reads_alike(from_file, encoding):
         ("plant: {ros__parameters: {k: 1}}\nlearner: {ros__parameters: {k: 2}}", "two values"),
         ("#" * MAX_FILE_BYTES + "\nk: 1", "is larger than"),
         ("robot: &a {inputs: *a}", "refers to itself"),
-        (
-            "a: &a [1, 1]\n"
-            + "".join(
-                f"{'a' * (n + 1)}: &{'a' * (n + 1)} [*{'a' * n}, *{'a' * n}]\n"
-                for n in range(1, 40)
-            ),
-            "too many",
-        ),
+        (DOUBLING, "too many values"),
     ],
     ids=lambda text: text[:20],
 )
