@@ -102,8 +102,9 @@ class EvolutionImprover:
     ) -> Population:
         flew = bool(knowledge.waiting) and episode.by(Source.LEARNER).any()
         knowledge = self.absorb(knowledge, [episode], rng)
-        failed = episode.failed or bool(episode.by(Source.HUMAN).any())  # or had to be rescued
-        if not flew or (episode.by(Source.FALLBACK).any() and not failed):
+        # Such steps need not be valid: the stop command never is, nor a person who drives past us.
+        failed = episode.failed or Source.HUMAN in episode.sources  # or had to be rescued
+        if not flew or (Source.FALLBACK in episode.sources and not failed):
             return knowledge
 
         settings = self._settings

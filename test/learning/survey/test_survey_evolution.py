@@ -40,7 +40,10 @@ def test_evolution_finds_the_top_of_a_parabola():
     assert best == pytest.approx(0.3, abs=0.02)
 
 
-@pytest.mark.parametrize("mishap", [{"failed": True}, {"by": [Source.LEARNER, Source.HUMAN]}])
+RESCUE = {"by": [Source.LEARNER, Source.HUMAN]}
+
+
+@pytest.mark.parametrize("mishap", [{"failed": True}, RESCUE, RESCUE | {"valid": [True, False]}])
 def test_a_failure_or_a_rescue_never_leads_whatever_it_returns(mishap):
     toy = Toy(method="evolution").learn(TAUGHT)
     for _ in range(80):
@@ -48,6 +51,13 @@ def test_a_failure_or_a_rescue_never_leads_whatever_it_returns(mishap):
         how = {"by": Source.LEARNER} | (mishap if action > 0.1 else {})
         toy.learn(episode([0, 0, 0], action, **how))
     assert 0.08 < toy.knowledge.best.suggest(np.zeros(1), EMPTY, EMPTY).action[0] <= 0.1
+
+
+def test_a_network_is_not_judged_by_an_episode_in_which_the_teacher_went_missing():
+    toy = Toy(method="evolution").learn(TAUGHT)
+    toy.learn(episode([0, 0, 0], by=[Source.LEARNER, Source.FALLBACK], valid=[True, False]))
+    assert not toy.knowledge.ranked
+    assert toy.learn(episode([0, 0, 0], by=Source.LEARNER)).knowledge.ranked
 
 
 def test_the_criterion_decides_between_a_gamble_and_a_sure_return():
