@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -38,10 +39,16 @@ class Forecast:
         """Each entry's lowest value to come, then its highest: (2n,), or empty with no model."""
         if not self.changes:
             return EMPTY
-        inputs = np.concatenate([state, action])
-        expected = state + np.array([fit(inputs) for fit in self.changes])
-        margin = _MARGIN * np.array([fit.error for fit in self.changes])
-        return np.concatenate([(expected - margin).min(axis=0), (expected + margin).max(axis=0)])
+        slopes, lowest, highest = self._stacked
+        moved = state + np.concatenate([state, action]) @ slopes
+        return np.concatenate([(moved + lowest).min(axis=0), (moved + highest).max(axis=0)])
+
+    @cached_property
+    def _stacked(self) -> tuple[Array, Array, Array]:
+        """Every lead's slopes, and its change at zero input less and plus the margin."""
+        offsets = np.array([fit(np.zeros_like(fit.centre)) for fit in self.changes])
+        margins = _MARGIN * np.array([fit.error for fit in self.changes])
+        return np.array([fit.slopes for fit in self.changes]), offsets - margins, offsets + margins
 
 
 def _unbroken(episode: Episode, lead: int) -> Indices:
