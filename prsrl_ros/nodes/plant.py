@@ -1,10 +1,13 @@
 """The plant node: a simulated plant, in lockstep or in real time."""
 
+from functools import partial
+
 import numpy as np
 
 from prsrl_interfaces import msg
 from prsrl_ros.learning.experience import Observation, Source
 from prsrl_ros.nodes import convert, topics
+from prsrl_ros.nodes.pace import Pace
 from prsrl_ros.nodes.reporting import ReportingNode
 from prsrl_ros.nodes.scene import make_scene
 from prsrl_ros.plants.catalog import make_problem
@@ -22,6 +25,7 @@ class LockstepPlantNode(ReportingNode):
         self._simulation = Simulation(make_problem(settings).make_plant(), settings)
         super().__init__("plant", settings)
         self._scene = make_scene(self, self._simulation.plant)
+        self._pace = Pace(self)
         self.subscribe(topics.COMMAND, self._on_command)
 
     def result(self) -> EpisodeResult:
@@ -31,7 +35,8 @@ class LockstepPlantNode(ReportingNode):
         latest = self.latest
         if not latest.episode or latest.ending:
             return f"the monitor to start episode {latest.episode + 1}"
-        return f"the learner's command (episode {latest.episode}, step {latest.step})"
+        command = f"the learner's command (episode {latest.episode}, step {latest.step})"
+        return self._pace.awaited() or command
 
     def on_run_status(self, status: msg.RunStatus) -> None:
         super().on_run_status(status)
@@ -40,7 +45,10 @@ class LockstepPlantNode(ReportingNode):
 
     def _on_command(self, command: msg.Command) -> None:
         if convert.answers(command, self.latest) and self.latest.episode and not self.latest.ending:
-            self._show(self._simulation.step(np.array(command.action), Source(command.source)))
+            self._pace.before_step(self.latest, partial(self._step, command))
+
+    def _step(self, command: msg.Command) -> None:
+        self._show(self._simulation.step(np.array(command.action), Source(command.source)))
 
     def _show(self, observation: Observation) -> None:
         self.report(observation)
