@@ -116,6 +116,8 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
     with _reading(path), path.open("rb") as stream:
         tree: dict[str, Any] = read_tree(stream)
         check_format(path, tree)
+        if tree["log"].shape[1:] != (len(Row._fields),):
+            raise ValueError(f"its log has shape {tree['log'].shape}")
     return tree
 
 

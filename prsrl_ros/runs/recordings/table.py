@@ -45,13 +45,17 @@ class Table:
         for line, cells in rows:
             if cells == header:
                 self.restarts.add(len(self.lines))
-            elif any(cells) and not cells[0].startswith("#"):
+            elif line == start + 1 and (units := _units(cells, places, required)):
+                self.units |= {name: unit for name, unit in units.items() if unit}
+            elif any(cells) and not _is_comment(cells, len(header)):
                 if any(cells[len(header) :]):
                     raise InputError(f"{path}, line {line} has more cells than the header")
                 cells += [""] * (len(header) - len(cells))
                 self.lines.append(line)
                 for name, place in places.items():
                     self.cells[name].append(cells[place])
+        if not self.lines:
+            raise InputError(f"{path} has no rows below its header")
 
     def numbers(self, names: Collection[str]) -> dict[str, Array]:
         """The columns, with NaN for an empty cell. One notation must fit them all."""
@@ -136,6 +140,20 @@ class Table:
             for place in found:
                 places[name], self.units[name] = place, headings[place][1]
         return places
+
+
+def _is_comment(cells: list[str], width: int) -> bool:
+    """A full row that starts with #N/A is none: to skip it would join two distant states."""
+    return cells[0].startswith("#") and (len(cells) != width or not any(cells[1:]))
+
+
+def _units(cells: list[str], places: dict[str, int], required: Sequence[str]) -> dict[str, str]:
+    """What a row of units says, or nothing if it is another kind of row."""
+    own = {name: cells[place] for name, place in places.items() if place < len(cells)}
+    words = [own.get(name, "0") for name in required if own.get(name) not in ("", "1")]
+    if not words or any(re.match(r"\W*\d|#", word) for word in words):
+        return {}
+    return {name: cell.strip("()[]-–") for name, cell in own.items()}
 
 
 def _heading(cell: str) -> tuple[str, str]:

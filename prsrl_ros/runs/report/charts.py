@@ -79,11 +79,8 @@ def known_region(run: Run) -> Plot | None:
     points = run.cases if len(run.cases) else [s for t in run.flights for s in t.states[::3]]
     if not len(points):
         return None
-    points, scales = (
-        np.asarray(points),
-        1.0 if run.problem.task.scales is None else run.problem.task.scales,
-    )
-    widest = np.argsort(-(points / scales).std(axis=0), kind="stable")
+    points, scales = np.asarray(points), run.problem.task.scales
+    widest = np.argsort(-(points if scales is None else points / scales).std(axis=0), kind="stable")
     across, up = np.resize(widest, 2)
     last = _after(run).states if run.flights else points[:0]
     axes = (Axis(points[:, entry], last[:, entry]) for entry in (across, up))

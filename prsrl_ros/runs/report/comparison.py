@@ -66,7 +66,7 @@ class Group:
 
 
 def by_plant(runs: Sequence[Run]) -> dict[str, list[Group]]:
-    """For each plant its groups, the safest and best first. Returns of different plants do not compare."""
+    """For each plant its groups, the safest and best first."""
     plants: dict[str, list[Run]] = defaultdict(list)
     for run in runs:
         plants[run.settings.env or run.settings.plant].append(run)

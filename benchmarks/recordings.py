@@ -1,0 +1,206 @@
+"""What recording costs, what a kill costs, what a report costs, and what a recording is worth.
+
+python benchmarks/recordings.py throughput    # on an idle machine; under two minutes
+python benchmarks/recordings.py kills         # 50 times SIGKILL; about ten minutes
+python benchmarks/recordings.py report        # 1,000 episodes of 6,000 steps; 2 GB of disk
+python benchmarks/recordings.py seeding
+"""
+
+import argparse
+import os
+import random
+import statistics
+import struct
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "test"))
+
+from graph_harness import Lab, executable, rows, wait_until
+from recorded_runs import assert_bag_matches_log, kill, saved_episode, trained
+
+from prsrl_ros.plants.catalog import make_problem
+from prsrl_ros.runs.bags import layout
+from prsrl_ros.runs.bags.mcap_file import scan
+from prsrl_ros.runs.bags.reader import open_bag
+from prsrl_ros.runs.bags.writer import BagWriter
+from prsrl_ros.runs.checkpoint import Checkpoints
+from prsrl_ros.runs.episode_log import count_failures, write_rows
+from prsrl_ros.runs.folder import RunFolder
+from prsrl_ros.runs.lifecycle import starting_point
+from prsrl_ros.settings.resolve import resolve
+from prsrl_ros.training import episodes, evaluate_checkpoint
+
+NODES = ("plant", "teacher", "case_base", "learner", "monitor", "recorder")
+FULL_STEPS = 6000
+GOOD_RETURN = -300
+
+
+def throughput(lab: Lab, count: int = 4) -> None:
+    """Pairs of runs without and with the recorder. The method is one that learns in no time."""
+    pairs = []
+    for pair in range(count):
+        order = (False, True) if pair % 2 else (True, False)
+        rates = {record: _steps_a_second(lab, f"run-{pair}-{record}", record) for record in order}
+        pairs.append((rates[False], rates[True]))
+    without, recorded = (statistics.median(rates) for rates in zip(*pairs, strict=True))
+    cost = statistics.median(1 - b / a for a, b in pairs)
+    print(f"medians: {without:,.0f} and {recorded:,.0f} steps/s; recording costs {cost:.1%}")
+
+
+def _steps_a_second(lab: Lab, out: str, record: bool, timed: int = 8, steps: int = 600) -> float:
+    run = lab.launch(method="prsrl", episodes=timed + 2, steps=steps, record=record, out=out)
+    pids = {name: run.node(name) for name in NODES[: None if record else -1]}
+
+    def after(episode: int) -> tuple[float, dict[str, float]]:
+        wait_until(lambda: len(rows(lab.folder / out)) >= episode, "an episode", timeout=170)
+        return time.perf_counter(), {name: _cpu_sec(pid) for name, pid in pids.items()}
+
+    (start, before), (end, spent) = after(1), after(1 + timed)
+    run.succeeds()
+    each = {name: 1e6 * (spent[name] - before[name]) / (timed * steps) for name in pids}
+    rate = timed * steps / (end - start)
+    print(
+        f"record:={record!s:<5} {rate:6,.0f} steps/s; CPU µs a step: {sum(each.values()):,.0f} =",
+        " + ".join(f"{name} {cpu:.0f}" for name, cpu in each.items()),
+        flush=True,
+    )
+    return rate
+
+
+def _cpu_sec(pid: int) -> float:
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
+def kills(lab: Lab, count: int = 50) -> None:
+    """One recorded run, killed and resumed `count` times, against one that was left alone."""
+    rng, folder = random.Random(0), lab.folder / "run"
+    settings = {"method": "prsrl", "steps": 150, "seed": 1}
+    lost, lags = [], []
+    for trial in range(count):
+        before = saved_episode(folder) if trial else 0
+        where = {"resume": folder} if trial else settings | {"out": folder}
+        run = lab.launch(**where, episodes=10**6, record=True)
+        starting = trial % 5 == 4  # while the folder is laid out, or the last cut is repaired
+        if starting:
+            run.node("recorder")
+            time.sleep(rng.uniform(0, 3))
+        else:
+            wait_until(lambda n=before: len(rows(folder)) > n, "an episode", timeout=170)
+            time.sleep(rng.uniform(0, 1))
+        victim = rng.choice([None] * 6 + ["recorder", "case_base", "plant", "monitor"])
+        logged, killed_at = len(rows(folder)), time.time()
+        kill(run, victim)
+        saved = saved_episode(folder)
+        assert saved >= logged, f"{logged} episodes were logged, and {saved} are saved"
+        with open_bag(folder / "bag") as bag:
+            *_, (_, time_ns, last) = bag.messages(["/recorded/observation"])
+        lost.append(max(last.episode - saved, 0))
+        lags += [] if starting else [killed_at - time_ns / 1e9]
+        print(f"{victim or 'all':<9} in episode {last.episode}, {saved} saved", flush=True)
+    total = saved_episode(folder) + 1
+    lab.launch(resume=folder, episodes=total).succeeds()
+    assert rows(folder) == rows(trained(lab.folder / "whole", **settings, episodes=total))
+    assert_bag_matches_log(folder)
+    print(
+        f"{count} kills cost at most {max(lost)} episode each, and the bag's last {max(lags):.2f} "
+        f"s. The {total} episodes equal those of an unbroken run, and the bag has every step."
+    )
+
+
+def report(lab: Lab, count: int = 1000) -> None:
+    """Flying them all would take hours, so real episodes are repeated under new numbers."""
+    settings = {"method": "prsrl", "steps": FULL_STEPS}
+    lab.launch(**settings, episodes=2, record=True, out="flown").succeeds()
+    _repeat_last_episode(lab.folder / "flown" / "bag", lab.folder / "bag", count)
+
+    folder = RunFolder(trained(lab.folder / "run", **settings, episodes=25))
+    checkpoints = Checkpoints(make_problem(resolve(settings)))
+    saved = checkpoints.load(folder.checkpoint)
+    log = [saved.rows[n % len(saved.log)]._replace(episode=n + 1) for n in range(count)]
+    checkpoints.save(folder.checkpoint, replace(saved, log=saved.log[:0]).logged(log))
+    write_rows(folder.log, log)
+
+    size = sum(file.stat().st_size for file in (lab.folder / "bag").iterdir())
+    for label, sources in {
+        f"the run folder, {log[-1].cases:,} cases": [folder.path],
+        f"the bag alone, {size / 1e9:.2f} GB": [lab.folder / "bag"],
+        "100 such folders compared": [folder.path] * 100,
+    }.items():
+        print(f"{count:,} episodes, {label}: {_timed_report(sources, lab.folder / 'page.html')}")
+
+
+def _repeat_last_episode(source: Path, bag: Path, count: int) -> None:
+    """In the recorder's layout: a chunk for every 250 steps, and one for each result."""
+    prefix, messages = layout.prefix(""), list(scan(source / "bag_0.mcap"))
+    description, *ours = (
+        (message, message.channel.topic.removeprefix(prefix)) for message in messages
+    )
+    last = [(m, name) for m, name in ours if layout.position(name, m.data)[0] == 2]
+    span_ns = last[-1][0].time_ns - last[0][0].time_ns + 10**6
+    writer = BagWriter(bag, prefix, 0)
+    writer.write(*description[0])
+    for episode in range(1, count + 1):
+        number = struct.pack("<I", episode)
+        for index, ((channel, time_ns, data), name) in enumerate(last):
+            at = 4 if name in ("episode_result", "case_base_status") else 12
+            if at == 4 or not index % 750:
+                writer.flush()
+            writer.write(channel, time_ns + episode * span_ns, data[:at] + number + data[at + 4 :])
+        writer.flush()
+    writer.close()
+
+
+def _timed_report(sources: list[Path], page: Path) -> str:
+    """A fresh interpreter waits for the command: a child of this one would inherit its peak."""
+    measure = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=-3); "
+        "used = resource.getrusage(resource.RUSAGE_CHILDREN); print(used[0] + used[1], used[2])"
+    )
+    command = [sys.executable, "-c", measure, executable("prsrl"), "report", *sources]
+    start = time.perf_counter()
+    cpu_sec, peak_kb = map(float, subprocess.check_output([*command, f"out:={page}"]).split())
+    return (
+        f"{time.perf_counter() - start:.1f} s ({cpu_sec:.1f} s of CPU), {peak_kb / 1e3:.0f} MB, "
+        f"a page of {page.stat().st_size / 1e3:.0f} kB"
+    )
+
+
+def seeding(lab: Lab, count: int = 3) -> None:
+    """Minutes of flight until the best policy is evaluated at -300, on wind 2009/1."""
+    lab.launch(seed=100, episodes=20, record=True, out="earlier").succeeds()
+    lab.launch(seed=101, episodes=3, method="teacher", record=True, out="teacher").succeeds()
+    for name in ("", "earlier", "teacher"):
+        for seed in range(count):
+            recordings = lab.folder / name / "bag" if name else ""
+            print(f"{name or 'fresh':<8} seed {seed}: {_until_good(seed, recordings)}", flush=True)
+
+
+def _until_good(seed: int, recordings: Path | str) -> str:
+    problem = make_problem(resolve({"seed": seed, "recordings": recordings, "episodes": 40}))
+    for after in episodes(problem, starting_point(problem)):
+        (flight,) = evaluate_checkpoint(problem, after, episodes=1, steps=FULL_STEPS)
+        if flight.total_reward >= GOOD_RETURN and not flight.failed:
+            break
+    minutes = sum(row.steps for row in after.rows) * problem.spec.period_sec / 60
+    return (
+        f"{flight.total_reward:,.0f} after {minutes:.0f} min, {count_failures(after.rows)} "
+        f"crashes; the learner took {after.rows[0].learner_share:.0%} of the first episode"
+    )
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (throughput, kills, report, seeding)}
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("part", choices=parts)
+    parser.add_argument("count", nargs="*", type=int, help="of pairs, kills, episodes or seeds")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory(prefix="prsrl-") as scratch, Lab(scratch, show=False) as lab:
+        parts[arguments.part](lab, *arguments.count[:1])

@@ -1,0 +1,163 @@
+"""Tables of demonstrations, as people and spreadsheets save them."""
+
+import numpy as np
+import pytest
+from cart import cart_problem, cart_settings, drive
+from graph_harness import rows, words
+from recorded_runs import trained
+
+import prsrl_ros
+from prsrl_ros.cli import main
+from prsrl_ros.errors import InputError
+from prsrl_ros.learning.experience import Source
+from prsrl_ros.plants import Helicopter, helicopter_teacher
+from prsrl_ros.runs.recordings import read_recordings
+
+DRIVEN = drive(6)
+HEADER = "position,speed,force\n"
+BODY = "".join(",".join(map(str, row)) + "\n" for row in DRIVEN)
+CLEAN = HEADER + BODY
+
+
+def read(folder, text, **settings):
+    path = folder / "shown.csv"
+    path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    return read_recordings(cart_problem(folder, recordings=path, **settings))
+
+
+def with_column(name, cells):
+    lines = zip(CLEAN.splitlines(), [name, *cells], strict=True)
+    return "".join(f"{line},{cell}\n" for line, cell in lines)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace(",", ";").replace(".", ","),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", " , ").replace("\n", "\n,,\n\n"),
+        "Cart trials, day 2\n\n" + CLEAN + "# the end\n",
+        "# Position (m),SPEED [m/s], Force\n" + BODY,
+        HEADER + "m,[m/s],-\n" + BODY,
+        HEADER + BODY.replace("-", "−"),
+        HEADER + "".join(",".join(f'"{x:,}"' for x in row) + "\n" for row in DRIVEN),
+        with_column("Speed", "123456"),  # the name as it is declared beats one in other letters
+        with_column("note", ["a", "", '"b, c"', "=1+1", "é", "f"]),
+        CLEAN.rpartition(",")[0],  # no state follows the last action
+    ],
+)
+def test_a_table_as_people_save_it_reads_like_a_clean_one(tmp_path, text):
+    (episode,) = read(tmp_path, text)
+    np.testing.assert_array_equal(episode.states, DRIVEN[:, :2])
+    np.testing.assert_allclose(4000 * episode.actions[:, 0], DRIVEN[:-1, 2])
+    np.testing.assert_allclose(episode.rewards, -2 * DRIVEN[1:, 0] ** 2 - DRIVEN[:-1, 2] ** 2 / 2)
+    assert episode.by(Source.TEACHER).all() and not episode.failed
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "no column named position, speed, force"),
+        (HEADER, "no rows below its header"),
+        (CLEAN.replace("speed", "sped"), "no column named speed"),
+        (with_column("speed", "123456"), "2 columns named speed"),
+        (CLEAN.replace("speed", "speed (km/h)"), "is in km/h, and must be in m/s"),
+        (HEADER + "cm,m/s,N\n" + BODY, "is in cm, and must be in m"),
+        (CLEAN + "#N/A,1,2\n1,2,3\n", "line 8: position '#N/A' is not a number"),
+        (CLEAN + "1,nan,2\n", "line 8: speed 'nan' is not a believable number"),
+        (CLEAN + "1,,2\n", "line 8: speed '' is empty"),
+        (CLEAN + "1,2,4100\n", r"line 8: force '4100' is outside \[-4000, 4000\]"),
+        (CLEAN + "1,2,3,5\n", "line 8 has more cells than the header"),
+        ("position;speed;force\n1,500;0;1\n1,400;0;1\n", "may have decimals or thousands"),
+        (with_column("time", range(6)), "advances by 1 a row, not by 0.1"),
+        (with_column("source", ["pilot"] * 6), "source 'pilot' must be one of teacher"),
+        (with_column("failed", ["maybe"] * 6), "failed 'maybe' must be 0 or 1"),
+        (CLEAN.encode("utf-16"), "not UTF-8"),
+    ],
+)
+def test_a_doubtful_table_is_refused_with_the_cause(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, text)
+
+
+def test_episodes_end_at_a_new_label_a_failure_or_a_repeated_header(tmp_path):
+    assert [len(e) for e in read(tmp_path, with_column("episode", ["a", "", "b", "", "", ""]))] == [
+        1,
+        3,
+    ]
+    assert [len(e) for e in read(tmp_path, CLEAN + CLEAN)] == [5, 5]
+    assert [len(e) for e in read(tmp_path, CLEAN, steps=2)] == [2, 2, 1]
+    flagged = read(tmp_path, with_column("failed", [0, "", "TRUE", 0, "0.0", 0]))
+    assert [(len(e), e.failed) for e in flagged] == [(2, True), (2, False)]
+    assert read(tmp_path, CLEAN + "5001,0,0\n")[0].failed
+
+
+def test_nothing_is_learned_across_a_gap_in_time(tmp_path):
+    (episode,) = read(tmp_path, with_column("time", [0, 0.1, 0.2, 0.5, 0.61, 0.7]))
+    assert episode.valid.tolist() == [True, True, False, True, True]
+
+
+def test_a_persons_steps_are_not_the_teachers(tmp_path):
+    (episode,) = read(tmp_path, with_column("source", ["", "Human", "human", "teacher", "", ""]))
+    assert episode.by(Source.TEACHER).tolist() == [True, False, False, True, True]
+
+
+def test_damage_to_a_table_never_ends_in_a_traceback(tmp_path):
+    rng, problem = np.random.default_rng(0), cart_problem(tmp_path, recordings=tmp_path / "a.csv")
+    refused = 0
+    for _ in range(300):
+        text = list(with_column("step", range(6)))
+        for place in rng.integers(len(text), size=rng.integers(1, 4)):
+            text[place] = rng.choice([*'\n,;."#e-9 ', ""])
+        (tmp_path / "a.csv").write_text("".join(text))
+        try:
+            episodes = read_recordings(problem)
+        except InputError:
+            refused += 1
+            continue
+        assert all(np.isfinite(part).all() for e in episodes for part in (e.states, e.rewards))
+    assert 0 < refused < 300
+
+
+def test_a_policy_is_derived_from_a_table_without_a_plant(tmp_path, capsys):
+    driven = drive(200)
+    np.savetxt(tmp_path / "a.csv", driven, delimiter=",", header=HEADER.strip())
+    settings = cart_settings(tmp_path, recordings=tmp_path / "a.csv", out=tmp_path / "run")
+    assert main(["derive", *words(**settings)]) == 0
+    assert "Derived a policy" in capsys.readouterr().out
+    policy = prsrl_ros.load(tmp_path / "run")
+    action, risk = policy.act(driven[0, :2])
+    assert action == pytest.approx(driven[0, 2:]) and risk < 0.05
+    assert policy.act([-3000.0, 3000.0]).risk > 0.99
+
+
+@pytest.fixture(scope="module")
+def hovering(tmp_path_factory):
+    plant, lines = Helicopter(steps=600), []
+    for episode in range(3):
+        state, _ = plant.reset(seed=episode)
+        for _ in range(599):
+            action = helicopter_teacher(state)
+            following, reward, *_ = plant.step(action)
+            lines.append([episode, *state, *action, reward])
+            state = following
+    names = ["episode", *plant.spec.state_names, *plant.spec.action_names, "reward"]
+    path = tmp_path_factory.mktemp("shown") / "hover.csv"
+    np.savetxt(path, lines, delimiter=",", header=",".join(names))
+    return path
+
+
+@pytest.mark.parametrize("method", ["guided", "prsrl", "evolution"])
+def test_a_run_seeded_with_the_teacher_explores_from_its_first_episode(tmp_path, hovering, method):
+    settings = {"method": method, "episodes": 1, "steps": 200}
+    (fresh,) = rows(trained(tmp_path / "fresh", **settings))
+    (seeded,) = rows(trained(tmp_path / "seeded", **settings, recordings=hovering))
+    assert float(fresh["learner_share"]) < 0.1 < float(seeded["learner_share"])
+
+
+def test_recordings_that_teach_nothing_are_refused_before_anything_is_written(tmp_path, hovering):
+    with pytest.raises(InputError, match="learned nothing from the recordings"):
+        trained(tmp_path / "run", method="teacher", recordings=hovering)
+    assert not (tmp_path / "run").exists()
