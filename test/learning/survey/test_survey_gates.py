@@ -44,6 +44,13 @@ def test_confidence_grows_with_visits_that_went_well():
     assert toy.risks(0, 5, 9) == pytest.approx([2 / 8, 2 / 3, 1])
 
 
+def test_recordings_count_as_visits():
+    toy = Toy(gate="confidence", teacher_confidence=2)
+    recorded = [episode([0, 0.1, 5, 5])] * 2
+    toy.knowledge = toy.improver.absorb(toy.knowledge, recorded, np.random.default_rng(0))
+    assert toy.risks(0, 5, 9) == pytest.approx([2 / 6, 2 / 4, 1])
+
+
 def test_a_blend_is_equation_12_and_is_not_the_teachers_step():
     midpoint = suggestion(distance=0.25)  # θ - θ/k, where the sigmoid is one half
     choice = actor(gate="blend", autonomy=0.8, sigma=0).choose(seen(), midpoint)

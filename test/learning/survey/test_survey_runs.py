@@ -2,14 +2,16 @@
 
 import numpy as np
 import pytest
-from graph_harness import Lab, rows
+from graph_harness import ROOT, Lab, rows
 from graph_probe import Probe
 
 from prsrl_interfaces.msg import Command, Observation
 from prsrl_ros.errors import InputError
 from prsrl_ros.learning.experience import Source
+from prsrl_ros.learning.methods import GATES
 from prsrl_ros.plants import helicopter_teacher
 from prsrl_ros.settings.resolve import resolve
+from prsrl_ros.sweeps.plan import Section, plan, read_sweep
 from prsrl_ros.training import evaluate, train
 
 EVERY_GATE = "confidence,lookahead,fatal,demonstration,blend,reuse,uniform"
@@ -51,6 +53,27 @@ def test_a_run_is_evaluated_under_other_gates_or_says_why_not(tmp_path):
     assert len(rows(plain)) == 12
 
 
+def test_evolution_learns_to_hover_far_better_than_its_teacher(tmp_path):
+    run = trained(tmp_path / "run", method="evolution", episodes=60, steps=200)
+    teachers = float(rows(run)[0]["return"])
+    assert all(row.total_reward > teachers / 2 and not row.failed for row in evaluate(run))
+
+
+def test_a_robot_is_not_started_with_a_blind_gate(tmp_path):
+    with Lab(tmp_path) as lab:
+        config = ROOT / "examples" / "robot" / "robot.yaml"
+        launch = lab.launch("hardware", config=config, gate="reuse,uniform", out="run")
+        assert launch.wait() != 0
+    assert "gate:=reuse,uniform,sigmoid" in launch.output and not (tmp_path / "run").exists()
+
+
+def test_the_comparison_covers_every_gate_on_both_plants(tmp_path):
+    runs = plan(read_sweep(ROOT / "benchmarks" / "gates.yaml"), Section(), tmp_path)
+    for plant in ("helicopter", "business"):
+        gates = {gate for run in runs if run.settings.plant == plant for gate in run.settings.gate}
+        assert gates == set(GATES) - {"undisplaced"}
+
+
 def test_the_graph_gives_the_episodes_of_one_process(tmp_path):
     settings = {"method": "prsrl", "episodes": 4} | MIXES["prsrl"]
     with Lab(tmp_path) as lab:
@@ -59,7 +82,6 @@ def test_the_graph_gives_the_episodes_of_one_process(tmp_path):
 
 
 def test_in_real_time_the_plant_gets_the_blend(tmp_path):
-
     trained(tmp_path / "run", method="prsrl", gate="blend", autonomy=0.5)
     with Lab(tmp_path) as lab, Probe(lab) as probe:
         observations = probe.listen(Observation, "observation")
