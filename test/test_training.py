@@ -54,6 +54,7 @@ def test_a_seed_fixes_the_run(prsrl, method):
         ("train helicopter wind:=2010/1", "wind"),
         ("train helicopter record:=true", "use 'prsrl launch'"),
         ("train business teacher:=poor", "has no teacher 'poor'"),
+        ("train business teacher:=basline", "did you mean 'baseline'?"),
         ("train gym", "needs env:=ID"),
         ("evaluate nowhere", "is not a run folder"),
         ("check missing.yaml", "cannot read missing.yaml"),

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from prsrl_ros.errors import InputError
+from prsrl_ros.errors import InputError, unknown
 from prsrl_ros.learning.experience import Array
 from prsrl_ros.learning.task import Box, Task
 from prsrl_ros.plants import Business, GymPlant, Helicopter, business_teacher, helicopter_teacher
@@ -23,6 +23,7 @@ _OWN_TEACHERS: dict[str, dict[str, TeacherSource]] = {
     "poor": {"helicopter": poor_teacher},
     "very_poor": {"helicopter": very_poor_teacher},
 }
+_OTHER_TEACHERS = ("service", "topic", "FILE.py:NAME", "MODULE:NAME")
 _MAX_ENTRIES = 256
 
 
@@ -128,8 +129,10 @@ def _named_plant(settings: Settings) -> Plant:
 def _named_teacher(settings: Settings) -> TeacherSource:
     if settings.teacher_kind != "code":
         raise InputError(f"teacher:={settings.teacher} needs the ROS graph: use 'prsrl launch'")
-    if settings.teacher not in _OWN_TEACHERS:
+    if ":" in settings.teacher:
         return load_callable("teacher", settings.teacher)
+    if settings.teacher not in _OWN_TEACHERS:
+        raise unknown("teacher", settings.teacher, [*_OWN_TEACHERS, *_OTHER_TEACHERS])
     if settings.plant not in _OWN_TEACHERS[settings.teacher]:
         raise InputError(
             f"the {settings.plant} plant has no teacher '{settings.teacher}': "

@@ -94,6 +94,13 @@ def anchored(reference: str, folder: Path) -> str:
     return f"{(folder / path if (folder / path).exists() else path).absolute()}:{name}"
 
 
+def _keyword_lowered(reference: str) -> str:
+    """Letter case matters only in the names of files, modules, services and topics."""
+    head, colon, name = reference.partition(":")
+    is_keyword = not colon or head.lower() in ("service", "topic")
+    return f"{head.lower()}{colon}{name}" if is_keyword else reference
+
+
 def _consistent(settings: Settings) -> Settings:
     hardware = settings.plant == "hardware"
     namespace = settings.namespace.strip("/")
@@ -107,7 +114,7 @@ def _consistent(settings: Settings) -> Settings:
     return settings.changed(
         namespace=namespace,
         realtime=settings.realtime or hardware,
-        teacher=anchored(settings.teacher, Path()),
-        failure=anchored(settings.failure, Path()),
+        teacher=anchored(_keyword_lowered(settings.teacher), Path()),
+        failure=anchored(_keyword_lowered(settings.failure), Path()),
         deploy=settings.deploy and Path(settings.deploy).expanduser().absolute(),
     )

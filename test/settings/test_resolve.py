@@ -38,6 +38,7 @@ def from_file(tmp_path):
         ("soft_low", "[-.inf, -inf, 3]", (-float("inf"), -float("inf"), 3.0)),
         ("wind", "[1, 2]", "[1, 2]"),
         ("method", "PRSRL", "prsrl"),
+        ("teacher", "Topic:/Pid", "topic:/Pid"),
     ],
 )
 def test_a_value_is_the_same_as_an_argument_and_in_a_file(from_file, name, typed, value):
