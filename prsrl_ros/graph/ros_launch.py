@@ -87,6 +87,7 @@ class _Supervisor:
         self._running[node.name] = Node(
             package="prsrl_ros",
             executable=node.executable,
+            exec_name=node.executable,
             arguments=node.arguments,
             prefix=_DEAF_AT_FIRST,
             env=self._graph.environment,
