@@ -7,11 +7,13 @@ from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 
-from graph_harness import rows, wait_until
+from graph_harness import ROOT, rows, wait_until
 
 from prsrl_ros.runs.checkpoint import read_checkpoint
 from prsrl_ros.settings.resolve import resolve
 from prsrl_ros.training import train
+
+SAMPLE = ROOT / "test" / "runs" / "sample"
 
 
 def trained(out, **settings):

@@ -33,6 +33,6 @@ def definition(name: str) -> bytes:
 def _file(name: str) -> Path | None:
     """In a sourced prefix, or else in the one that holds the Python package, as with wheels."""
     package = Path(str(import_module(name.partition("/")[0]).__file__))
-    prefixes = [*os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep), *package.parents]
-    files = (Path(prefix, "share", f"{name}.msg") for prefix in prefixes if prefix)
+    sourced = filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep))
+    files = (prefix / "share" / f"{name}.msg" for prefix in [*map(Path, sourced), *package.parents])
     return next((file for file in files if file.is_file()), None)

@@ -3,6 +3,7 @@
 import subprocess
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,11 +16,13 @@ from prsrl_ros.errors import RunError
 from prsrl_ros.nodes.inputs import message_type
 from prsrl_ros.runs.bags.layout import Channel
 
-_DEPTH = 4000  # several times what the plant may be ahead
-_ACKNOWLEDGED_WITHIN = Duration(seconds=0.2)
-_LAST_WORDS = Duration(seconds=1)
+_DEPTH = 20_000
+# Fast DDS asks for acknowledgements only every three seconds, so we seldom wait for them.
+_MOST_UNACKNOWLEDGED = _DEPTH - 2000
+_LAST_WORDS_SEC = 3.5
+_OURS = "prsrl_interfaces/"  # other topics never wait, and so are never all acknowledged
 _SETTLE_SEC = 0.5  # for rosbag2 to take what its middleware has acknowledged
-_EXIT_SEC = 5.0
+_EXIT_SEC = 3.5
 
 
 def record_command(bag: Path, topics: Sequence[str], qos_file: Path) -> list[str]:
@@ -37,6 +40,7 @@ class Rosbag2Writer:
     def __init__(self, node: Node, bag: Path, topics: Sequence[str]) -> None:
         self._node = node
         self._publishers: dict[Channel, Publisher] = {}
+        self._unacknowledged: Counter[Channel] = Counter()
         self._scratch = tempfile.TemporaryDirectory(prefix="prsrl-")
         qos = {"history": "keep_last", "depth": _DEPTH, "reliability": "reliable"}
         qos_file = Path(self._scratch.name, "qos.yaml")
@@ -55,19 +59,25 @@ class Rosbag2Writer:
 
     def write(self, channel: Channel, time_ns: int, data: bytes) -> None:
         self._publishers[channel].publish(data)
+        self._unacknowledged[channel] += 1
 
     def flush(self) -> bool:
-        """Whether rosbag2 has received everything so far."""
+        """Whether the run may go on, with no risk of pushing out what rosbag2 still lacks."""
         if (status := self._process.poll()) is not None:
             raise RunError(
                 f"'ros2 bag record' ended with status {status}; to record without it, "
                 "pip install mcap"
             )
-        return all(p.wait_for_all_acked(_ACKNOWLEDGED_WITHIN) for p in self._publishers.values())
+        for channel, publisher in self._publishers.items():
+            if publisher.wait_for_all_acked(Duration()):
+                self._unacknowledged[channel] = 0
+        steps = (n for c, n in self._unacknowledged.items() if c.type.startswith(_OURS))
+        return max(steps, default=0) < _MOST_UNACKNOWLEDGED
 
     def close(self) -> None:
+        deadline = time.monotonic() + _LAST_WORDS_SEC
         for publisher in self._publishers.values():
-            publisher.wait_for_all_acked(_LAST_WORDS)
+            publisher.wait_for_all_acked(Duration(seconds=max(deadline - time.monotonic(), 0)))
         time.sleep(_SETTLE_SEC)
         self._process.terminate()
         try:

@@ -49,8 +49,9 @@ def check_fit(path: Path, saved: Mapping[str, Any], problem: Problem) -> None:
 
 
 def _saved_spec(saved: Mapping[str, Any]) -> Spec:
-    values: dict[str, Any] = {field.name: saved["spec"][field.name] for field in fields(Spec)}
-    return Spec(**{name: tuple(x) if isinstance(x, list) else x for name, x in values.items()})
+    stored = {field.name: saved["spec"][field.name] for field in fields(Spec)}
+    values: dict[str, Any] = {n: tuple(x) if isinstance(x, list) else x for n, x in stored.items()}
+    return Spec(**values)
 
 
 def saved_problem(settings: Settings, saved: Mapping[str, Any]) -> Problem:

@@ -65,7 +65,8 @@ def scan(path: Path) -> Iterator[Message]:
     records = require("mcap.records", "reading a bag")
     errors = require("mcap.exceptions", "reading a bag")
     reader = require("mcap.stream_reader", "reading a bag").StreamReader
-    schemas, channels = {}, {}
+    schemas: dict[int, Any] = {}
+    channels: dict[int, Channel] = {}
     damage = (errors.McapError, require("zstandard", "reading a bag").ZstdError)
     with path.open("rb") as stream, suppress(*damage, struct.error, ValueError):
         for record in reader(stream, validate_crcs=True).records:

@@ -95,7 +95,7 @@ def _check_filled(
         empty = np.isnan(column)
         if name not in states:
             empty[[start - 1 for start in starts]] = False
-        for row in np.flatnonzero(empty):
+        for row in np.flatnonzero(empty).tolist():
             raise table.error(row, name, "is empty")
 
 

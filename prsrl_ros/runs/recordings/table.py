@@ -66,7 +66,7 @@ class Table:
         for name, column in columns.items():
             filled = np.array([bool(cell) for cell in self.cells[name]], dtype=bool)
             largest = np.inf if name in ("time", "reward") else ABSURD
-            for row in np.flatnonzero(filled & ~(np.abs(column) < largest)):
+            for row in np.flatnonzero(filled & ~(np.abs(column) < largest)).tolist():
                 raise self.error(row, name, "is not a believable number")
         return columns
 

@@ -81,7 +81,7 @@ def known_region(run: Run) -> Plot | None:
         return None
     points, scales = np.asarray(points), run.problem.task.scales
     widest = np.argsort(-(points if scales is None else points / scales).std(axis=0), kind="stable")
-    across, up = np.resize(widest, 2)
+    across, up = np.resize(widest, 2).tolist()
     last = _after(run).states if run.flights else points[:0]
     axes = (Axis(points[:, entry], last[:, entry]) for entry in (across, up))
     plot = Plot(next(axes), next(axes), _HALF, _label(run, up), _label(run, across))
@@ -124,7 +124,7 @@ def before_failure(run: Run, trace: Trace) -> list[Plot]:
     near = np.sign(strayed) * (ahead - end) < np.abs(strayed)  # over halfway to its limit
     times = (trace.steps - trace.steps[-1]) * run.spec.period_sec
     plots = []
-    for entry in np.lexsort((-oddness, ~near))[:_FAILURE_PANELS]:
+    for entry in np.lexsort((-oddness, ~near))[:_FAILURE_PANELS].tolist():
         values = trace.states[:, entry]
         shown = [ahead[entry]] if near[entry] else []
         plot = Plot(Axis(times, margin=0.02), Axis(values, shown), _SMALL, _label(run, entry))
