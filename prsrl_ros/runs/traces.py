@@ -20,6 +20,7 @@ LATEST_FAILURES = 20
 _STEPS = 600
 _STEPS_BEFORE_FAILURE, _SEC_BEFORE_FAILURE = 100, 5.0  # whichever is more
 _GATE_SAMPLES = 100
+_GONE = (EOFError, FileNotFoundError, ValueError, zipfile.BadZipFile)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,9 +85,9 @@ def keep_trace(
 
 
 def read_traces(folder: Path) -> list[Trace]:
-    """In order of episode. One that a power cut emptied is left out."""
+    """In order of episode. One that a power cut emptied, or a live run just dropped, is left out."""
     traces = []
     for path in folder.glob("*.npz"):
-        with suppress(EOFError, ValueError, zipfile.BadZipFile), path.open("rb") as stream:
+        with suppress(*_GONE), path.open("rb") as stream:
             traces.append(build(Trace, read_tree(stream)))
     return sorted(traces, key=lambda trace: trace.episode)
