@@ -35,7 +35,7 @@ class PaperSettings:
     """The paper's learning rule"""
 
     gamma: float = setting(0.95, "Discount of case values", symbol="γ", at_least=0, at_most=1)
-    alpha: float = setting(0.3, "Step size of case values", symbol="α", above=0, at_most=1)
+    alpha: float = setting(0.1, "Step size of case values", symbol="α", above=0, at_most=1)
     tolerance: float = setting(
         0.05, "Learn from episodes within this share of the best return", symbol="Θ", at_least=0
     )
@@ -43,10 +43,10 @@ class PaperSettings:
         "positive", "Which TD errors move a case's value", choices=("positive", "both")
     )
     use_decay: float = setting(
-        0.95, "What is left of a case's use count after an episode", above=0, at_most=1
+        1.0, "What is left of a case's use count after an episode", above=0, at_most=1
     )
     newcomer_uses: float = setting(
-        1.0,
+        0.0,
         "A new case's use count, as a share of the mean; at 0 a full base takes in hardly any",
         at_least=0,
         at_most=10,
