@@ -1,6 +1,7 @@
 """The whole loop in one process. It drives the same objects as the nodes do."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from prsrl_ros.errors import InputError
@@ -61,6 +62,7 @@ def episodes(problem: Problem, start: Checkpoint | None = None) -> Iterator[Chec
         pilot.tracker.swap(checkpoints.policy(checkpoint))
         rows.append(checkpoint.last_row)
         yield checkpoint
+        checkpoint = replace(checkpoint, flight=None)  # which holds the whole previous base
 
 
 def train(settings: Settings, say: Callable[[str], object] = lambda _: None) -> RunFolder:
@@ -74,6 +76,7 @@ def train(settings: Settings, say: Callable[[str], object] = lambda _: None) -> 
                 keep(checkpoints, folder, checkpoint)
                 failures += checkpoint.last_row.failed
                 say(progress_line(settings, checkpoint.last_row, failures))
+                del checkpoint  # or its flight would stay in memory through the next update
         finally:
             say(close_run(problem.settings, folder))
     check_failures(settings, folder)
