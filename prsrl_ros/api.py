@@ -8,18 +8,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from prsrl_ros.errors import InputError, RunError
-from prsrl_ros.learning.experience import EMPTY, Array, Observation
+from prsrl_ros.learning.experience import EMPTY, Array, Observation, Source
 from prsrl_ros.plants.catalog import make_problem
 from prsrl_ros.plants.contract import TeacherSource
+from prsrl_ros.plants.plausible import plausible_vector
 from prsrl_ros.plants.simulation import Simulation
 from prsrl_ros.runs.checkpoint import Checkpoints
 from prsrl_ros.runs.episode_log import Row
+from prsrl_ros.runs.folder import is_finished
 from prsrl_ros.runs.lifecycle import close_run, open_run, starting_point
 from prsrl_ros.settings import DECLARED
 from prsrl_ros.settings.resolve import resolve
 from prsrl_ros.spec import Spec
 from prsrl_ros.training import Pilot, keep
 
+_Outcome = tuple[Any, float, bool, bool, dict[str, Any]]
 _UNLIMITED = {name: DECLARED[name].rules.at_most for name in ("episodes", "steps")}
 
 
@@ -50,23 +53,29 @@ class Learner:
             self._resources.callback(close_run, resolved, self._folder)
         else:
             self._checkpoint = starting_point(self._problem)
-        self._simulation = Simulation(self._plant, resolved)
+        # The caller says when an episode ends.
+        self._simulation = Simulation(self._plant, resolved.changed(steps=_UNLIMITED["steps"]))
         self._pilot = Pilot(self._problem, self._checkpoints.policy(self._checkpoint))
         self._running = False
+        self._interrupted = False  # whether a call raised since the last action was given
 
     def start(self, state: ArrayLike) -> Array:
         """Begin an episode, and give the action for its first state."""
+        if is_finished(self._problem.settings, self._checkpoint.rows):
+            raise RunError("the run is over: it has reached episodes or max_failures")
         self._plant.outcome = (state, 0.0, False, False, {})
         self._pilot.tracker.swap(self._checkpoints.policy(self._checkpoint))
         return self._act(self._simulation.start(self._checkpoint.episode + 1))
 
-    def step(self, state: ArrayLike, reward: float) -> Array:
-        """Take what the last action led to, and give the next action."""
-        return self._act(self._observe(state, reward, failed=False, last=False))
+    def step(self, state: ArrayLike, reward: float, *, override: ArrayLike | None = None) -> Array:
+        """Take what the last action, or the `override` that replaced it, led to. Give the next."""
+        return self._act(self._observe((state, reward, False, False, {}), override))
 
-    def finish(self, state: ArrayLike, reward: float, *, failed: bool) -> Row:
+    def finish(
+        self, state: ArrayLike, reward: float, *, failed: bool, override: ArrayLike | None = None
+    ) -> Row:
         """Take what the episode's last action led to, and learn."""
-        record = self._pilot.finish(self._observe(state, reward, failed=failed, last=True))
+        record = self._pilot.finish(self._observe((state, reward, failed, True, {}), override))
         self._running = False
         result = self._simulation.result()
         self._checkpoint = self._checkpoints.after(self._checkpoint, result, record)
@@ -78,23 +87,30 @@ class Learner:
         """Write the report, and let go of the run folder."""
         self._resources.close()
 
-    def _observe(self, state: ArrayLike, reward: float, *, failed: bool, last: bool) -> Observation:
+    def _observe(self, outcome: _Outcome, override: ArrayLike | None) -> Observation:
         if not self._running:
             raise RunError("no episode is under way: call start(state) first")
-        self._plant.outcome = (state, reward, failed, last, {})
-        return self._simulation.step(*self._applied)
+        after_gap, self._interrupted = self._interrupted, True
+        action, source = self._chosen
+        if override is not None:
+            action = plausible_vector("override", override, self._plant.spec.action_names)
+            source = Source.HUMAN
+        self._plant.outcome = outcome
+        observation = self._simulation.step(action, source)
+        observation.valid = not after_gap
+        return observation
 
     def _act(self, observation: Observation) -> Array:
-        self._applied = self._pilot.act(observation)
-        self._running = True
-        return self._applied[0].copy()
+        self._chosen = self._pilot.act(observation)
+        self._running, self._interrupted = True, False
+        return self._chosen[0].copy()
 
 
 class _Relay:
     """Plays the plant, by repeating what the user has just told us."""
 
     carry = EMPTY
-    outcome: tuple[Any, float, bool, bool, dict[str, Any]]
+    outcome: _Outcome
 
     def __init__(self, spec: Spec) -> None:
         self.spec = spec
@@ -102,7 +118,7 @@ class _Relay:
     def reset(self, *, seed: int | None = None) -> tuple[Array, dict[str, Any]]:
         return self.outcome[0], {}
 
-    def step(self, action: ArrayLike) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+    def step(self, action: ArrayLike) -> _Outcome:
         return self.outcome
 
 

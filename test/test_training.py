@@ -159,6 +159,23 @@ def test_a_learner_refuses_an_absurd_observation(state, reward, cause):
         learner.step(state, reward)
 
 
+def test_a_learner_clones_neither_a_gap_nor_an_override_and_heeds_max_failures():
+    learner = make_learner(method="prsrl", max_failures=1, steps=2)
+    learner.start([0.1])
+    learner.step([0.2], 0)
+    with pytest.raises(RunError):
+        learner.step([math.nan], 0)
+    learner.step([0.3], 0)
+    learner.step([0.4], 0)
+    learner.step([0.5], 0, override=[1])
+    row = learner.finish([0.6], 0, failed=False)
+    assert (row.steps, row.teacher_share, row.cases) == (5, 0.8, 2)  # at 0.1 and at 0.5
+    learner.start([0])
+    learner.finish([0], 0, failed=True)
+    with pytest.raises(RunError, match="max_failures"):
+        learner.start([0])
+
+
 def test_a_learner_refuses_misuse():
     with pytest.raises(RunError, match="call start"):
         make_learner().step([0], 0)
