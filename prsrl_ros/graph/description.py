@@ -46,6 +46,7 @@ class Graph:
         self._say = say
         self._settings = settings
         self._folder: RunFolder | None = None
+        self.environment = node_environment(settings, os.environ) | {LAUNCHER_PID: str(os.getpid())}
         names = _node_names(settings)
         problem = make_problem(settings)
         if settings.realtime:
@@ -72,7 +73,6 @@ class Graph:
         ]
         armed = ["-p", "armed:=true"] if settings.armed else []
         self.nodes = [NodeProcess(n, shared + (armed if n == "bridge" else [])) for n in names]
-        self.environment = node_environment(settings, os.environ) | {LAUNCHER_PID: str(os.getpid())}
 
     def on_exit(self, node: NodeProcess, status: int) -> Exit:
         """What to do about a node that exited by itself. Raises if that ends the run."""
