@@ -34,19 +34,24 @@ def _draw_plant(plant: Standings, returns: Axes, failures: Axes) -> None:
 
     for algorithm, shades in SHADES.items():
         family = [peer for peer in plant.peers if peer.name.startswith(algorithm)]
-        colours = colormaps[shades](np.linspace(0.3, 1, len(family)))
-        for peer, colour in zip(family, colours, strict=True):
-            line(peer, color=colour, linestyle="--" if "plain" in peer.name else "-")
+        colours = iter(colormaps[shades](np.linspace(0.3, 0.9, len(plant.arena.scales))))
+        for peer in family:
+            if peer.name.endswith("plain"):
+                line(peer, color=colormaps[shades](0.8), linestyle="--")
+            elif peer.name.endswith("hurried"):
+                line(peer, color="purple", marker="s", markersize=4)
+            else:
+                line(peer, color=next(colours))
     line(plant.ours, color="green", linewidth=3, marker="o")
     for reference in filter(None, (plant.teacher, plant.limit)):
         level = sign * reference.final
         returns.axhline(level, color="black", linestyle=":")
         returns.text(
-            0.99,
+            0.01,
             level,
             reference.name,
             transform=returns.get_yaxis_transform(),
-            ha="right",
+            ha="left",
             va="top",
         )
 
@@ -56,7 +61,7 @@ def _draw_plant(plant: Standings, returns: Axes, failures: Axes) -> None:
     else:
         returns.set(ylabel="Profit of 52 quarters, k€ (higher is better)", title="Business")
     failures.set_yscale("symlog", linthresh=1)
-    failures.set(ylim=(-0.2, None), ylabel="Failures while learning, mean of the seeds")
+    failures.set(ylim=(-0.2, None), ylabel="Failures so far, mean of the seeds")
     failures.set(xscale="log", xlabel=f"Plant time, {'minutes' if flies else 'years'}")
     failures.set_xticks(np.array(plant.arena.checkpoints) / steps_per_unit)
     failures.xaxis.set(major_formatter=StrMethodFormatter("{x:g}"), minor_locator=NullLocator())

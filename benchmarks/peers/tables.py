@@ -8,6 +8,7 @@ from benchmarks.peers.arenas import SPEED_UP
 from benchmarks.peers.standings import Curve, Standings
 
 LIMIT_MARGIN = 0.15
+HOLDS = {True: "yes", False: "**no**", None: "does not apply"}
 
 
 def write_tables(page: Path, standings: Sequence[Standings]) -> None:
@@ -54,8 +55,8 @@ def _results(plant: Standings) -> str:
 def _verdicts(plant: Standings) -> Iterator[tuple[str, str, str]]:
     ours, peer = plant.ours, plant.best_peer
 
-    def verdict(target: str, measured: str, holds: bool) -> tuple[str, str, str]:
-        return f"{plant.arena.name.capitalize()}: {target}", measured, "yes" if holds else "**no**"
+    def verdict(target: str, measured: str, holds: bool | None) -> tuple[str, str, str]:
+        return f"{plant.arena.name.capitalize()}: {target}", measured, HOLDS[holds]
 
     failures = ours.failures[:, -1].sum() + ours.evaluation_failures.sum()
     yield verdict("no failure", f"{failures:.0f} in {len(ours.returns)} runs", failures == 0)
@@ -80,7 +81,7 @@ def _verdicts(plant: Standings) -> Iterator[tuple[str, str, str]]:
         yield verdict(
             "final cost at most half the best peer's, unless the limit forbids it",
             f"{cost / peer_cost:.2f} of {peer_cost:,.0f}; {half}",
-            cost <= peer_cost / 2 or forbidden,
+            None if forbidden else cost <= peer_cost / 2,
         )
 
 
