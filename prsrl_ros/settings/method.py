@@ -35,7 +35,7 @@ class PaperSettings:
     """The paper's learning rule"""
 
     gamma: float = setting(0.95, "Discount of case values", symbol="γ", at_least=0, at_most=1)
-    alpha: float = setting(0.1, "Step size of case values", symbol="α", above=0, at_most=1)
+    alpha: float = setting(0.3, "Step size of case values", symbol="α", above=0, at_most=1)
     tolerance: float = setting(
         0.05, "Learn from episodes within this share of the best return", symbol="Θ", at_least=0
     )
