@@ -16,4 +16,11 @@
     limits_high: [5.0, 5.0, 5.0, 20.0, 20.0, .inf, 12.566, 12.566, 12.566, 0.2588, 0.2588, 0.2588]
     # Neutral sticks, and the collective that carries the weight.
     stop_command: [0.0, 0.0, 0.0, 0.2327]
-    # Values for one method alone go below per_method, as in business.yaml.
+    # Values for one method alone.
+    per_method:
+      guided:
+        k: 12.0
+        theta: auto
+        # The attitude is limited as a whole, so each axis gets only a part of it.
+        soft_low: [-3.5, -3.5, -3.5, -15.0, -15.0, -.inf, -3.0, -3.0, -3.0, -0.2, -0.14, -0.1]
+        soft_high: [3.5, 3.5, 3.5, 15.0, 15.0, .inf, 3.0, 3.0, 3.0, 0.2, 0.14, 0.1]

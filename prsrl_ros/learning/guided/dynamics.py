@@ -1,111 +1,99 @@
-"""Two accounts of how the state changes, and for each state entry the one that predicts better.
+"""How actions change the state, kept apart from what disturbances do to it.
 
-A regression on the whole history is flexible, but in closed loop it is biased: past actions echo
-a lasting disturbance, such as a gust or a swell, and so appear to cause it. The plain account
-keeps the two apart, and is preferred unless the plant's memory or nonlinearity clearly matters.
+A regression on the whole history is biased in closed loop: past actions echo a lasting
+disturbance, such as a gust or a swell, and so appear to cause it. So each entry's disturbance is
+first filtered white (Cochrane and Orcutt's method). Only where past actions matter even then, as
+they do behind a delay or a hidden state, is the whole history used.
 """
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import minimum_filter1d
 
-from prsrl_ros.learning.experience import Array
+from prsrl_ros.learning.experience import Array, Mask
 from prsrl_ros.learning.guided.history import Transitions
-from prsrl_ros.learning.guided.regression import FOLDS, folds, held_out, moments, regress
+from prsrl_ros.learning.guided.regression import FOLDS, moments, regress
 
-_WHITENING_LAGS = 10
-_CLEARLY_BETTER = 0.6  # share of the plain account's squared error
-DEBUG = False
-ITER = 3
-RIDGE = 1e-3
-TO = 1
+_MOST_LAGS = 8
+_STEPS_PER_LAG = 25  # the first steps of an episode are lost to the filter
+_ROUNDS = 3
+_MEMORY = 0.07  # the share of the error that past actions must explain, beyond chance
 
 
 def fit_dynamics(steps: Transitions, weights: Array) -> Array:
     """Matrices (FOLDS, J, n, d + m) that give the next state from (history, action)."""
     n, m, d = steps.states.shape[1], steps.actions.shape[1], steps.histories.shape[1]
     inputs, change = np.hstack([steps.histories, steps.actions]), steps.following - steps.states
-    order = np.r_[: 1 + n, d : d + m, 1 + n : d]
-    fits = regress(inputs[:, order], change, weights, 1 + n + m)[..., np.argsort(order)]
+    present, past = np.r_[1 : 1 + n, d : d + m], np.arange(1 + n, d)
+    past_actions = past[(past - 1 - n) % (n + m) < m]
 
-    relevance = weights.sum(axis=1)
-    plain = _plain(steps, relevance)
-    if plain is not None:
-        flexible_error = relevance @ (held_out(fits, inputs, weights) - change) ** 2
-        plain_error = relevance @ (held_out(plain, inputs, np.ones((len(steps), 1))) - change) ** 2
-        if DEBUG:
-            print(np.round(flexible_error / (plain_error + 1e-300), 2))
-        fits = np.where((flexible_error < _CLEARLY_BETTER * plain_error)[:, None], fits, plain)
+    lags = min(_MOST_LAGS, int(steps.ages.max()) // _STEPS_PER_LAG + 1)
+    relevance = minimum_filter1d(weights.sum(axis=1), lags + 1, origin=lags // 2)
+    relevance = (relevance * (steps.ages >= lags))[lags:] + 1e-300
+    filters = _whitening(inputs[:, present], change, relevance, lags)
+    white_inputs = _filtered(inputs[:, np.r_[present, past_actions]], filters)
+    white_change = (filters[:, None] @ _lagged(change, lags).swapaxes(0, 1))[:, 0]
+    remembers = _matter(white_inputs, white_change, relevance, n + m)
+
+    fits = np.zeros((FOLDS, weights.shape[1], n, d + m))
+    shares = weights[lags:] * (relevance / (weights[lags:].sum(axis=1) + 1e-12))[:, None]
+    for entry in np.flatnonzero(~remembers):
+        features = np.vstack([np.ones(len(shares)), white_inputs[entry, : n + m]]).T
+        fit = regress(features, white_change[entry, :, None], shares, 1 + n + m)
+        fits[:, :, entry, present] = fit[:, :, 0, 1:]
+    if remembers.any():
+        order, whole = np.r_[0, present, past], steps.ages >= len(past_actions) // m
+        shares = weights * np.where(whole, 1, 1e-3)[:, None]
+        fit = regress(inputs[:, order], change[:, remembers], shares, 1 + n + m)
+        fits[:, :, remembers] = fit[..., np.argsort(order)]
     return fits + np.eye(n, d + m, 1)
 
 
-def _plain(steps: Transitions, relevance: Array) -> Array | None:
-    """change = A·(1, state, action) + disturbance, and each disturbance follows its own past.
-
-    A is fitted after filtering each disturbance white (Cochrane and Orcutt's method).
-    """
-    n, m, d = steps.states.shape[1], steps.actions.shape[1], steps.histories.shape[1]
-    depth = (d - 1 - n) // (n + m)
-    lags = max(_WHITENING_LAGS, depth)
-    if len(steps) <= lags:
-        return None
-    unbroken = steps.rows[lags:] - steps.rows[:-lags] == lags
-    root = np.sqrt(minimum_filter1d(relevance, lags + 1, origin=lags // 2)[lags:] * unbroken)
-    if np.count_nonzero(root) < 5 * (n + m + lags):
-        return None
-
-    causes = np.hstack([steps.states, steps.actions])
-    change = steps.following - steps.states
-    mean, spread = moments(causes, relevance)
-    causes, mean_change = (causes - mean) / spread, relevance @ change / relevance.sum()
-    change = change - mean_change
-    past_causes = sliding_window_view(causes, len(root), axis=0)[::-1] * root  # (lag, n + m, N)
-    past_change = sliding_window_view(change.T, len(root), axis=1)[:, ::-1] * root  # (n, lag, N)
-
-    member = folds(len(root))
-    whitening = np.tile(np.eye(1, lags + 1), (n, 1))
-    for _ in range(ITER):
-        white = np.concatenate(
-            [np.tensordot(whitening, past_causes, 1), whitening[:, None] @ past_change], 1
-        )
-        grams = np.array(
-            [part @ part.swapaxes(1, 2) for part in (white[..., member == f] for f in range(FOLDS))]
-        )
-        grams = grams.sum(axis=0) - grams
-        if _ == 0:
-            slopes = prior = _last_on_rest(grams)
-        else:
-            ridge = RIDGE * (root**2).sum()
-            slopes = np.linalg.solve(
-                grams[..., :-1, :-1] + ridge * np.eye(n + m),
-                grams[..., :-1, -1:] + ridge * TO * prior[..., None],
-            )[..., 0]
-        # (FOLDS, n, n + m)
-        residual = change - causes @ slopes.mean(axis=0).T
-        past = sliding_window_view(residual.T, len(root), axis=1) * root
-        echoes = past @ past.swapaxes(1, 2)
-        whitening[:, 1:] = -_last_on_rest(echoes)[:, ::-1]
-    carried = _last_on_rest(echoes[:, -depth - 1 :, -depth - 1 :])[:, ::-1]  # (n, depth)
-
-    slopes = slopes / spread
-    causal = np.concatenate([(mean_change - slopes @ mean)[..., None], slopes], axis=-1)
-    entries = np.eye(d + m)
-    states = [entries[1 + lag * (n + m) :][:n] for lag in range(depth + 1)]
-    actions = [entries[d:], *(entries[1 + n + lag * (n + m) :][:m] for lag in range(depth))]
-    explained = [
-        causal @ np.vstack([entries[0], x, a]) for x, a in zip(states, actions, strict=True)
-    ]
-    fits = explained[0]
-    for lag in range(1, depth + 1):
-        fits = fits + carried[:, lag - 1, None] * (states[lag - 1] - states[lag] - explained[lag])
-    return fits[:, None]
+def _whitening(causes: Array, change: Array, relevance: Array, lags: int) -> Array:
+    """For each entry, a filter (1, -ρ₁, -ρ₂, ...) that whitens what `causes` do not explain."""
+    causes, change = _centred(causes), _centred(change)
+    root = np.sqrt(relevance)
+    past_causes, past_change = _lagged(causes, lags) * root, _lagged(change, lags) * root
+    past_change = past_change.swapaxes(0, 1)  # (n, lag, N)
+    filters = np.tile(np.eye(1, lags + 1), (change.shape[1], 1))
+    for _ in range(_ROUNDS):
+        white = np.tensordot(filters, past_causes, 1)
+        slopes = _least_squares(white, (filters[:, None] @ past_change)[:, 0])
+        residual = past_change - (slopes @ past_causes).swapaxes(0, 1)
+        filters[:, 1:] = -_least_squares(residual[:, 1:], residual[:, 0])
+    return filters
 
 
-def _last_on_rest(grams: Array) -> Array:
-    """Regress the last variable of each Gram matrix on the others."""
-    rest = grams[..., :-1, :-1]
-    diagonal = np.einsum("...ii->...i", rest)
-    ridge = (1e-5 * diagonal + 1e-7 * diagonal.mean(axis=-1, keepdims=True) + 1e-300)[
-        ..., None
-    ] * np.eye(rest.shape[-1])
-    return np.linalg.solve(rest + ridge, grams[..., :-1, -1:])[..., 0]
+def _matter(causes: Array, effects: Array, relevance: Array, first: int) -> Mask:
+    """Whether those of `causes` (n, p, N) after the `first` help to explain `effects` (n, N)."""
+    root, share = np.sqrt(relevance), relevance / relevance.sum()
+    causes = (causes - (causes @ share)[..., None]) * root
+    effects = (effects - (effects @ share)[:, None]) * root
+    without, within = (
+        ((effects - (_least_squares(some, effects)[:, None] @ some)[:, 0]) ** 2).sum(axis=1)
+        for some in (causes[:, :first], causes)
+    )
+    chance = 2 * (causes.shape[1] - first) * (share @ share)
+    return within + 1e-4 * (effects**2).sum(axis=1) < (1 - _MEMORY - chance) * without
+
+
+def _least_squares(causes: Array, effects: Array) -> Array:
+    """Slopes (n, p) that explain each of `effects` (n, N) by its own `causes` (n, p, N)."""
+    gram = causes @ causes.swapaxes(1, 2)
+    diagonal = np.einsum("npp->np", gram)
+    ridge = (1e-6 * diagonal + 1e-20)[..., None] * np.eye(gram.shape[1])
+    return np.linalg.solve(gram + ridge, causes @ effects[..., None])[..., 0]
+
+
+def _centred(values: Array) -> Array:
+    mean, spread = moments(values, np.ones(len(values)))
+    return (values - mean) / spread
+
+
+def _lagged(values: Array, lags: int) -> Array:
+    """Columns (N, p) as rows (1 + lags, p, N - lags), each one step older than the last."""
+    return sliding_window_view(values.T.copy(), len(values) - lags, axis=1).swapaxes(0, 1)[::-1]
+
+
+def _filtered(values: Array, filters: Array) -> Array:
+    return np.tensordot(filters, _lagged(values, filters.shape[1] - 1), 1)

@@ -2,14 +2,14 @@
 
 A history is z = (1, x, a₋₁, x₋₁, a₋₂, x₋₂, ...): the state, then earlier actions and states.
 It reveals what one state hides, such as an actuator's delay or a slowly changing disturbance.
+Before a start or a gap, the plant is taken to have been at rest.
 """
 
 from dataclasses import dataclass, fields
 
 import numpy as np
-from scipy.ndimage import minimum_filter1d
 
-from prsrl_ros.learning.experience import Array, Episode, Indices, Mask
+from prsrl_ros.learning.experience import Array, Episode, Indices, Mask, Source
 from prsrl_ros.learning.task import Task
 
 _CAPACITY = 12_000  # steps
@@ -17,7 +17,7 @@ _CAPACITY = 12_000  # steps
 
 @dataclass(frozen=True, kw_only=True)
 class Transitions:
-    """N steps whose whole history is known, oldest first."""
+    """N steps, oldest first."""
 
     histories: Array  # (N, d)
     actions: Array  # (N, m)
@@ -25,7 +25,7 @@ class Transitions:
     rewards: Array  # (N,)
     sources: Indices  # (N,)
     episodes: Indices  # (N,)
-    rows: Indices  # (N,), in the log
+    ages: Indices  # (N,), how many steps came before, since a start or a gap
 
     def __len__(self) -> int:
         return len(self.rewards)
@@ -35,7 +35,21 @@ class Transitions:
 
     @property
     def states(self) -> Array:
-        return self.histories[:, 1 : 1 + self.following.shape[1]]
+        return self.histories[..., 1 : 1 + self.following.shape[-1]]
+
+    @property
+    def ago(self) -> Indices:
+        """For each step, how many episodes came after its own."""
+        return self.episodes[-1] - self.episodes
+
+    @property
+    def episode_length(self) -> int:
+        return int(np.bincount(self.ago).max()) + 1
+
+    @property
+    def test_slopes(self) -> bool:
+        """Whether one episode has more steps than a law has gains, and so can test them."""
+        return self.episode_length > self.histories.shape[-1]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,27 +79,40 @@ class Log:
         """How many episodes were ever added."""
         return int(self.episodes.max(initial=0))
 
-    def extended(self, episode: Episode) -> "Log":
-        """Add an episode. Its last step is not valid, as plants pay bonuses and penalties there."""
-        added = {
-            "states": episode.states[:-1],
-            "actions": episode.actions,
-            "rewards": episode.rewards,
-            "sources": episode.sources,
-            "valid": episode.valid & (np.arange(len(episode)) < len(episode) - 1),
-            "episodes": np.full(len(episode), self.count + 1),
-        }
-        return Log(
-            **{k: np.concatenate([getattr(self, k), new])[-_CAPACITY:] for k, new in added.items()}
+    @classmethod
+    def of(cls, episode: Episode, number: int = 1) -> "Log":
+        """One episode. Its last step is not valid, as plants pay bonuses and penalties there."""
+        return cls(
+            states=episode.states[:-1],
+            actions=episode.actions,
+            rewards=episode.rewards,
+            sources=episode.sources,
+            valid=episode.valid & (np.arange(len(episode)) < len(episode) - 1),
+            episodes=np.full(len(episode), number),
         )
 
-    def transitions(self, depth: int) -> Transitions:
-        """The valid steps that follow `depth` valid steps."""
-        whole = minimum_filter1d(self.valid, depth + 1, mode="constant", origin=depth // 2)
-        rows = np.flatnonzero(whole)
+    @property
+    def demonstrated(self) -> Mask:
+        return self.valid & (self.sources == Source.TEACHER)
+
+    def extended(self, *episodes: Episode) -> "Log":
+        logs = [self, *(Log.of(e, number) for number, e in enumerate(episodes, self.count + 1))]
+        return Log(
+            **{k: np.concatenate([vars(log)[k] for log in logs])[-_CAPACITY:] for k in vars(self)}
+        )
+
+    def transitions(self, depth: int, rest: Array) -> Transitions:
+        """The valid steps, with `depth` earlier ones. `rest` stands in for actions not seen."""
+        rows = np.flatnonzero(self.valid)
+        starts = np.where(np.diff(rows, prepend=-2) > 1, rows, 0)
+        ages = rows - np.maximum.accumulate(starts)
         parts = [np.ones((len(rows), 1)), self.states[rows]]
         for lag in range(1, depth + 1):
-            parts += [self.actions[rows - lag], self.states[rows - lag]]
+            earlier = rows - np.minimum(lag, ages)
+            parts += [
+                np.where(ages[:, None] < lag, rest, self.actions[earlier]),
+                self.states[earlier],
+            ]
         return Transitions(
             histories=np.hstack(parts),
             actions=self.actions[rows],
@@ -93,7 +120,7 @@ class Log:
             rewards=self.rewards[rows],
             sources=self.sources[rows],
             episodes=self.episodes[rows],
-            rows=rows,
+            ages=ages,
         )
 
 

@@ -1,61 +1,32 @@
 """The guided learning rule: watch the teacher, then fly, judge and improve in turn."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 
 import numpy as np
-from scipy.ndimage import median_filter
 
-from prsrl_ros.learning.case_base import CaseBase
-from prsrl_ros.learning.criteria import make_criterion
-from prsrl_ros.learning.experience import Array, Episode, Source
-from prsrl_ros.learning.guided import known, proposal
-from prsrl_ros.learning.guided.history import Log, Transitions
-from prsrl_ros.learning.guided.imitation import imitate, opening_gains
-from prsrl_ros.learning.guided.model import fit_ensemble, without_jumps
-from prsrl_ros.learning.guided.policy import Controller, GuidedPolicy
-from prsrl_ros.learning.guided.regions import Regions
-from prsrl_ros.learning.guided.regression import moments
-from prsrl_ros.learning.guided.rehearsal import rehearse
-from prsrl_ros.learning.guided.results import Results, Verdict
+from prsrl_ros.learning.criteria import least_samples, make_criterion
+from prsrl_ros.learning.experience import Episode, Source
+from prsrl_ros.learning.guided import known
+from prsrl_ros.learning.guided.history import Log
+from prsrl_ros.learning.guided.home import Home, spreads
+from prsrl_ros.learning.guided.imitation import cloned, imitate
+from prsrl_ros.learning.guided.knowledge import GuidedKnowledge
+from prsrl_ros.learning.guided.rehearsal import Search, refined
+from prsrl_ros.learning.guided.results import Verdict
 from prsrl_ros.learning.task import Task
 from prsrl_ros.settings import Settings
 
-_FIRST_RADIUS, _LEAST_RADIUS = 1.0, 0.1  # sigmas
-_STEP_SHARES = (1.0, 0.4, 0.15)  # of the radius
-_LEAST_NOISE = 0.5
+_FEWEST_STEPS = 10  # of the teacher's, to derive anything from
+_READY = 0.8  # the share of the teacher's steps that must be known and imitated
 _LONGEST_WATCH = 10  # episodes
-_OFFLINE_STEPS = 12
-FORGET = 8.0
-DEBUG = False
-CATCH = 0.6
-
-
-@dataclass(frozen=True, kw_only=True)
-class GuidedKnowledge:
-    candidate: GuidedPolicy  # flies next, unless it is the teacher's turn
-    verified: Controller  # the best that has flown; at first the imitation
-    log: Log
-    results: Results
-    radius: float = _FIRST_RADIUS  # of the trust region, in sigmas
-    charge: float = 0.1
-    noise_limit: float = 1.0  # halved by each failure
-    flights: int = 0  # episodes in which the learner acted
-    teachers_turn: bool = True
-    proven: bool = False  # whether `verified` is known to beat the teacher
-
-    @cached_property
-    def policy(self) -> GuidedPolicy:
-        return self._teacher if self.teachers_turn else self.candidate
-
-    @cached_property
-    def best(self) -> GuidedPolicy:
-        return replace(self.candidate, controller=self.verified) if self.proven else self._teacher
-
-    @property
-    def _teacher(self) -> GuidedPolicy:
-        return replace(self.candidate, controller=self.candidate.controller.deferring())
+_STEPS_PER_ENTRY = 5  # of exploration, before models are fitted
+_LEAST_RADIUS = 0.5  # sigmas
+_RADIUS_FACTORS = {Verdict.KEPT_UP: 1.3, Verdict.UNCLEAR: 0.8, Verdict.DROPPED: 0.5}
+_BROKEN_PROMISE = 0.7  # the radius's factor
+_WORTHWHILE = 0.02  # a rehearsed gain, in standard deviations of the reward
+_LEAST_NOISE = 0.5  # of sigma
+_CLONED_STEPS = 1800
 
 
 class GuidedImprover:
@@ -63,24 +34,10 @@ class GuidedImprover:
         self._settings = settings
         self._task = task
         self._criterion = make_criterion(settings)
+        self._search = Search(settings.horizon, task.soft_limits, self._criterion)
 
     def initial(self) -> GuidedKnowledge:
-        n, m = self._task.state_size, self._task.action_size
-        gains = np.zeros((1, m, 1 + n + self._settings.history * (n + m)))
-        idle = Controller(
-            regions=Regions.whole(n),
-            gains=gains,
-            opening=np.zeros((1, 2 * m, 1 + n)),
-            teacher=gains,
-            deferred=np.ones(1),
-        )
-        scales = np.ones(n) if self._task.scales is None else self._task.scales
-        policy = GuidedPolicy(
-            cases=CaseBase.empty(scales, m), controller=idle, theta=1.0, sigma=0.0
-        )
-        return GuidedKnowledge(
-            candidate=policy, verified=idle, log=Log.empty(self._task), results=Results()
-        )
+        return GuidedKnowledge.empty(self._task, self._settings.history)
 
     def update(
         self, knowledge: GuidedKnowledge, episode: Episode, rng: np.random.Generator
@@ -89,186 +46,179 @@ class GuidedImprover:
             return knowledge
         knowledge = replace(knowledge, log=knowledge.log.extended(episode))
         if episode.by(Source.LEARNER).any():
-            knowledge, went_well = self._judged(knowledge, episode)
-            if went_well:
-                knowledge = self._improved(self._remembered(knowledge, episode), rng)
-        elif not knowledge.flights:
-            return self._watched(self._with_baseline(knowledge, episode), episode)
-        else:
+            knowledge = self._flown(self._remembered(knowledge, episode), episode, rng)
+        elif knowledge.flights:
             knowledge = self._remembered(self._with_baseline(knowledge, episode), episode)
-
-        results = knowledge.results
-        proven = results.beat_teacher(self._criterion)
-        unsure = not proven and len(results.teacher) < min(2 + knowledge.flights // 4, 20)
-        return replace(knowledge, proven=proven, teachers_turn=unsure)
+        else:
+            knowledge = self._watched(self._with_baseline(knowledge, episode), episode)
+        return self._compared(knowledge) if knowledge.flights else knowledge
 
     def absorb(
         self, knowledge: GuidedKnowledge, recorded: Sequence[Episode], rng: np.random.Generator
     ) -> GuidedKnowledge:
-        return knowledge
+        """Imitate the recorded teacher; then take up the recorded policy where it did best."""
+        recorded = [episode for episode in recorded if episode.valid.any()]
+        flown = [episode for episode in recorded if episode.by(Source.LEARNER).any()]
+        shown = [episode for episode in recorded if not episode.by(Source.LEARNER).any()]
+        log = knowledge.log.extended(*shown or flown)
+        if log.demonstrated.sum() < _FEWEST_STEPS:
+            return knowledge
+        knowledge = self._imitating(self._calibrated(replace(knowledge, log=log)))[0]
+        for episode in recorded:
+            knowledge = self._remembered(knowledge, known.located(knowledge.candidate, episode))
+        for episode in filter(self._comparable, shown):
+            knowledge = self._with_baseline(knowledge, episode)
+        knowledge = replace(knowledge, teachers_turn=False, proven=True)
+
+        best = _best_run([episode for episode in flown if self._return(episode) is not None])
+        if not best or (shown and _mean_reward(best) <= _mean_reward(shown)):
+            return knowledge
+        controller = knowledge.verified
+        steps = Log.empty(self._task).extended(*best).transitions(controller.depth, controller.rest)
+        controller = cloned(controller, steps[steps.sources == Source.LEARNER])
+        returns = [self._return(episode) for episode in best if self._comparable(episode)]
+        return replace(
+            knowledge.revised(controller=controller, noise=_LEAST_NOISE),
+            verified=controller,
+            log=log.extended(*best) if shown else log,
+            results=replace(knowledge.results, learner=np.array(returns, dtype=float)),
+            flights=len(best),
+        )
 
     def _watched(self, knowledge: GuidedKnowledge, episode: Episode) -> GuidedKnowledge:
-        """Until the learner first acts, derive the settings and the imitation afresh."""
-        settings, log, policy = self._settings, knowledge.log, knowledge.candidate
-        if (log.valid & (log.sources == Source.TEACHER)).sum() < 10:
+        """Until the learner acts, derive the settings and the imitation afresh."""
+        log, policy = knowledge.log, knowledge.candidate
+        if log.demonstrated.sum() < _FEWEST_STEPS:
             return knowledge
-        gaps = known.distances(policy.cases, episode)[episode.valid]
-        familiar = np.mean(gaps < policy.theta)
-        scales = known.derive_scales(log) if self._task.scales is None else self._task.scales
-        policy = replace(
-            policy,
-            cases=replace(policy.cases, scales=scales),
+        familiar = np.mean(known.distances(policy.cases, episode)[episode.valid] < policy.theta)
+        if not knowledge.restarts:
+            knowledge = self._calibrated(knowledge)
+        knowledge, imitated = self._imitating(knowledge)
+        watched = log.count - knowledge.watch_from
+        ready = (watched > 0 and min(imitated, familiar) >= _READY) or watched >= _LONGEST_WATCH
+        return self._remembered(replace(knowledge, teachers_turn=not ready, proven=False), episode)
+
+    def _calibrated(self, knowledge: GuidedKnowledge) -> GuidedKnowledge:
+        """Derive whatever the user has not set."""
+        settings, log = self._settings, knowledge.log
+        scales = spreads(log) if self._task.scales is None else self._task.scales
+        return replace(knowledge, home=Home.of(log, self._task.limits)).revised(
+            cases=replace(knowledge.candidate.cases, scales=scales),
             theta=settings.theta or known.derive_theta(log, scales),
             sigma=settings.sigma or known.derive_sigma(log),
         )
-        controller, share = imitate(log, settings.history, policy.sigma) or (policy.controller, 0)
-        ready = min(share, familiar) >= 0.8 or log.count >= _LONGEST_WATCH
-        knowledge = replace(
-            knowledge,
-            candidate=replace(policy, controller=controller),
-            verified=controller,
-            teachers_turn=not ready,
+
+    def _imitating(self, knowledge: GuidedKnowledge) -> tuple[GuidedKnowledge, float]:
+        """Begin from a new imitation, stricter after each restart. Also, the share it takes on."""
+        policy, strictness = knowledge.candidate, 2.0**knowledge.restarts
+        controller, share = imitate(
+            knowledge.log, policy.controller.depth, policy.sigma, strictness
         )
-        return self._remembered(knowledge, episode)
+        return replace(knowledge, verified=controller).revised(controller=controller), share
 
     def _remembered(self, knowledge: GuidedKnowledge, episode: Episode) -> GuidedKnowledge:
-        policy = knowledge.candidate
-        limits, capacity = self._task.soft_limits, self._settings.eta
-        cases = known.grown(policy, episode, limits, capacity, 0)
-        return replace(knowledge, candidate=replace(policy, cases=cases))
+        limits, floor = self._task.soft_limits, knowledge.home.reward_floor
+        cases = known.grown(knowledge.candidate, episode, limits, floor, self._settings.eta)
+        return knowledge.revised(cases=cases)
 
     def _with_baseline(self, knowledge: GuidedKnowledge, episode: Episode) -> GuidedKnowledge:
         value = self._return(episode)
-        if value is None:
+        if value is None and not episode.failed:
             return knowledge
         return replace(knowledge, results=knowledge.results.with_teacher(value))
 
     def _return(self, episode: Episode) -> float | None:
         """The return, or None if others drove too much or too little was seen to tell."""
         ours = (episode.by(Source.TEACHER) | episode.by(Source.LEARNER)).sum()
-        if episode.failed or ours < 0.9 * episode.valid.sum():
+        others = np.isin(episode.sources, (Source.HUMAN, Source.FALLBACK)).sum()
+        if episode.failed or others > ours / 10:
             return None
         if not self._settings.realtime:
             return episode.total_reward
         steps = self._settings.steps
         return episode.total_reward * steps / len(episode) if ours >= steps / 4 else None
 
-    def _judged(self, knowledge: GuidedKnowledge, episode: Episode) -> tuple[GuidedKnowledge, bool]:
-        """Keep the controller that flew, or go back to the verified one."""
+    def _comparable(self, episode: Episode) -> bool:
+        """Whether a recorded episode's return can be set beside this run's."""
+        return self._settings.realtime or len(episode) == self._settings.steps
+
+    def _flown(
+        self, knowledge: GuidedKnowledge, episode: Episode, rng: np.random.Generator
+    ) -> GuidedKnowledge:
+        """Keep the controller that flew and improve it, or go back to the verified one."""
         policy, results, value = knowledge.candidate, knowledge.results, self._return(episode)
-        knowledge = replace(knowledge, flights=knowledge.flights + 1)
+        again = np.array_equal(policy.controller.gains, knowledge.verified.gains)
         if episode.failed:
-            limit = knowledge.noise_limit / 2
-            policy = replace(policy, noise=min(policy.noise, limit))
-            knowledge = replace(knowledge, noise_limit=limit)
+            knowledge = knowledge.after_failure()
             results, verdict = results.with_failure(), Verdict.DROPPED
         elif value is None:
-            return knowledge, False
+            verdict = Verdict.UNCLEAR
         else:
-            again = np.array_equal(policy.controller.gains, knowledge.verified.gains)
-            results, verdict = results.with_learner(value, again, self._criterion)
+            results, verdict = results.with_learner(value, again)
+        if (again and episode.failed) or results.trail_teacher():
+            return knowledge.restarted()
 
-        verified, radius = knowledge.verified, knowledge.radius
-        if verdict is Verdict.KEPT_UP:
-            verified, radius = policy.controller, radius * 1.3
-        elif verdict is Verdict.UNCLEAR:
-            radius *= 0.7
-        else:
-            policy, radius = replace(policy, controller=verified), radius * 0.4
-        radius = float(np.clip(radius, _LEAST_RADIUS, self._settings.max_step))
-        if DEBUG:
-            print("   ", verdict.name, f"radius {radius:.2f}", end=" ")
+        factor = _RADIUS_FACTORS[verdict]
+        if value is not None and results.fell_short(knowledge.promise * len(episode)):
+            factor = min(factor, _BROKEN_PROMISE)
+        radius = min(max(knowledge.radius * factor, _LEAST_RADIUS), self._settings.max_step)
         knowledge = replace(
-            knowledge, candidate=policy, verified=verified, results=results, radius=radius
+            knowledge, results=results, radius=radius, promise=0.0, flights=knowledge.flights + 1
         )
-        return knowledge, verdict is not Verdict.DROPPED
+        if verdict is Verdict.DROPPED:
+            return knowledge.revised(controller=knowledge.verified)
+        if verdict is Verdict.KEPT_UP:
+            knowledge = replace(
+                knowledge, verified=knowledge.verified.succeeded_by(policy.controller)
+            )
+        return self._improved(knowledge, rng)
 
     def _improved(self, knowledge: GuidedKnowledge, rng: np.random.Generator) -> GuidedKnowledge:
-        """Fit models, propose new gains, and take the best that pass their rehearsal."""
-        policy, steps = knowledge.candidate, knowledge.log.transitions(self._settings.history)
-        n, m = self._task.state_size, self._task.action_size
-        if (steps.sources == Source.LEARNER).sum() < 5 * (n + m):
+        policy, controller, log = knowledge.candidate, knowledge.candidate.controller, knowledge.log
+        entries = self._task.state_size + self._task.action_size
+        if (log.valid & (log.sources == Source.LEARNER)).sum() < _STEPS_PER_ENTRY * entries:
+            return self._practised(knowledge)
+        least_noise = _LEAST_NOISE * knowledge.noise_limit
+        if policy.noise <= least_noise and knowledge.flights % 3:
+            return knowledge  # with little left to learn, let more experience gather first
+
+        steps = log.transitions(controller.depth, controller.rest)
+        if knowledge.flights % 6 == 3:
+            controller = refined(controller, steps, policy.sigma)
+        controller, gain = self._search.improved(
+            controller, steps, knowledge.home, policy.sigma, knowledge.radius, rng
+        )
+        spread = steps.rewards[steps.episodes == steps.episodes[-1]].std()
+        worthwhile = gain > _WORTHWHILE * spread * knowledge.radius / self._settings.max_step
+        noise = np.clip(
+            policy.noise * (1.2 if worthwhile else 0.8), least_noise, knowledge.noise_limit
+        )
+        return replace(knowledge, promise=gain).revised(controller=controller, noise=float(noise))
+
+    def _practised(self, knowledge: GuidedKnowledge) -> GuidedKnowledge:
+        """It is too soon for a model, but the noise has shown the teacher off its usual path."""
+        policy = knowledge.candidate
+        if not np.array_equal(policy.controller.gains, policy.controller.teacher):
             return knowledge
-        controller, smooth = policy.controller, without_jumps(steps)
-        if knowledge.flights % 4 == 1:
-            controller = _refined(controller, steps[smooth > 0])
-        relevance = _relevance(controller, steps, policy.sigma) * smooth
-        if len(steps) > 6000:
-            steps, relevance = steps[-6000:], relevance[-6000:]
-        weights = controller.regions.weights(steps.histories) * relevance[:, None]
-        horizon = min(self._settings.horizon, int(np.bincount(steps.episodes).max() + 1) // 2)
+        theta = self._settings.theta or known.derive_theta(knowledge.log, policy.cases.scales)
+        theta = min(max(theta, policy.theta), 2 * policy.theta)
+        return self._imitating(knowledge)[0].revised(theta=theta)
 
-        ensemble = fit_ensemble(steps, weights)
-        caught_up = min(1, relevance[steps.episodes == steps.episodes[-1]].mean() / CATCH) ** 2
-        proposed, charge = proposal.propose(
-            controller,
-            ensemble,
-            steps,
-            weights,
-            horizon,
-            policy.sigma,
-            caught_up * knowledge.radius,
-            knowledge.charge,
-        )
-        candidates = np.concatenate([[controller.gains], proposed])
-        limits = self._task.soft_limits
-        rehearsal = rehearse(
-            candidates, controller, ensemble, steps, relevance, horizon, limits, rng
-        )
-        choice = rehearsal.choice(self._criterion)
-        gain = (rehearsal.returns[choice] - rehearsal.returns[0]).mean()
-        if DEBUG:
-            g = (rehearsal.returns - rehearsal.returns[0]).mean(2)[1:]
-            ln = (
-                np.sqrt(
-                    relevance
-                    @ (
-                        (
-                            replace(controller, gains=candidates[choice] - candidates[0]).actions(
-                                steps.histories
-                            )
-                        )
-                        ** 2
-                    ).mean(1)
-                    / relevance.sum()
-                )
-                / policy.sigma
-            )
-            with np.printoptions(precision=3, suppress=False):
-                print(
-                    f"J {len(controller.regions)} def {controller.deferred.sum():.0f} rel {relevance.sum():.0f} len {ln:.2f} ch {charge:.3f} noise {policy.noise:.2f} choice {choice}",
-                    g.mean(1),
-                    g.std(1),
-                    rehearsal.growth.max(1),
-                    rehearsal.failed.sum((1, 2)),
-                    end="",
-                )
-        if choice:
-            controller = replace(controller, gains=candidates[choice])
-            actions = controller.actions(steps.histories)
-            opening = opening_gains(steps.histories, actions, weights, n)
-            controller = replace(
-                controller, opening=np.concatenate([opening, controller.opening[:, m:]], axis=1)
-            )
-
-        # Explore less while the noise costs more than a step gains.
-        worthwhile = gain > 0.02 * moments(steps.rewards, relevance)[1]
-        noise = np.clip(policy.noise * (1.2 if worthwhile else 0.9), _LEAST_NOISE, 1)
-        noise = min(float(noise), knowledge.noise_limit)
-        return replace(
-            knowledge, charge=charge, candidate=replace(policy, controller=controller, noise=noise)
-        )
+    def _compared(self, knowledge: GuidedKnowledge) -> GuidedKnowledge:
+        """Until the teacher is beaten it flies now and then, so that the comparison sharpens."""
+        proven = knowledge.results.beat_teacher(self._criterion, least_samples(self._settings))
+        due = knowledge.results.teacher_flights < min(2 + knowledge.flights // 4, 20)
+        return replace(knowledge, proven=proven, teachers_turn=due and not proven)
 
 
-def _refined(controller: Controller, steps: Transitions) -> Controller:
-    """Split regions in which the dynamics are not linear."""
-    change = steps.following - steps.states
-    targets = change / moments(change, np.ones(len(steps)))[1]
-    features = np.hstack([steps.histories, steps.actions])
-    return controller.on(*controller.regions.refined(features, targets, 0.01))
+def _best_run(episodes: Sequence[Episode]) -> Sequence[Episode]:
+    """The few consecutive episodes with the best mean reward."""
+    if not episodes:
+        return episodes
+    count = min(len(episodes), max(2, _CLONED_STEPS // max(map(len, episodes))))
+    runs = (episodes[start : start + count] for start in range(len(episodes) - count + 1))
+    return max(runs, key=_mean_reward)
 
 
-def _relevance(controller: Controller, steps: Transitions, sigma: float) -> Array:
-    """How much each step counts: less, the more differently the controller would have acted."""
-    mismatch = ((controller.actions(steps.histories).clip(-1, 1) - steps.actions) ** 2).mean(axis=1)
-    return 1 / (1 + median_filter(mismatch, 25) / (FORGET * sigma**2)) ** 2
+def _mean_reward(episodes: Sequence[Episode]) -> float:
+    return sum(episode.total_reward for episode in episodes) / sum(map(len, episodes))

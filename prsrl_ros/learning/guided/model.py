@@ -4,82 +4,142 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from prsrl_ros.learning.experience import Array, Indices
+from prsrl_ros.learning.experience import Array, Indices, Mask
 from prsrl_ros.learning.guided.dynamics import fit_dynamics
 from prsrl_ros.learning.guided.history import Transitions
+from prsrl_ros.learning.guided.home import Home
 from prsrl_ros.learning.guided.regression import FOLDS, held_out, moments, regress
 
-ESS = 2
-_JUMP = 6.0  # standard deviations of the one-step error
+_JUMP = 5.0  # times the usual change
 _REWARD_ROWS = 1500
-_MOST_PRODUCTS = 300  # beyond this the reward has squares but no cross terms
+_ROWS_PER_PRODUCT = 3  # of the quadratic
+_UNEXPLAINED = 0.06  # the most of the reward's variance that a quadratic may leave
+_CHATTER = 0.015  # the cost of changing the actions by σ, in standard deviations of the reward
+_STRAYING = 0.001  # likewise, that of one entry being one spread from home
+_RIDGE = 0.001  # on the slopes of a first-order model
 
 
 @dataclass(frozen=True)
 class Ensemble:
     """M models that differ from each other by as much as the data leave uncertain."""
 
-    dynamics: Array  # (M, J, n, d + m), the next state from (history, action)
+    dynamics: Array  # (M, J, n, d + m), how the next state depends on (history, action)
     reward: Array  # (M, J, k, k), a quadratic form in `reward_inputs`
+    curved: bool  # if not, the reward is linear: it shows which way to move, but not how to respond
 
 
 def reward_inputs(histories: Array, actions: Array, following: Array) -> Array:
-    """(1, state, next state, action), along the last axis."""
-    return np.concatenate([histories[..., : 1 + following.shape[-1]], following, actions], -1)
+    """(1, state, last action, next state, action), along the last axis."""
+    newest = 1 + following.shape[-1] + actions.shape[-1]
+    return np.concatenate([histories[..., :newest], following, actions], -1)
 
 
-def fit_ensemble(steps: Transitions, weights: Array) -> Ensemble:
-    """Fit to `steps`, which count in each region by `weights` (N, J)."""
-    latest = slice(-_REWARD_ROWS, None)
-    return Ensemble(
-        _spread_out(fit_dynamics(steps, weights)), _reward(steps[latest], weights[latest])
-    )
+def fit_ensemble(steps: Transitions, weights: Array, home: Home, sigma: float) -> Ensemble:
+    """Fit to `steps`, which count in each region by `weights` (N, J).
+
+    The reward gets two small costs. One is for restless actions, which would wear the actuators
+    and leave no margin for the models' errors. The other is for straying from `home`: a reward
+    may care little about an entry that is fatal at some distance.
+    """
+    relevance, latest = weights.sum(axis=1), slice(-_REWARD_ROWS, None)
+    smooth = weights * without_jumps(steps, relevance)[:, None]
+    reward = _quadratic_reward(steps[latest], smooth[latest])
+    if reward is None:
+        return _first_order(steps[latest], weights[latest])
+
+    n, m = steps.states.shape[1], steps.actions.shape[1]
+    entries = np.eye(reward.shape[-1])
+    chatter = (entries[-m:] - entries[1 + n : 1 + n + m]) / sigma
+    straying = (entries[-n - m : -m] - np.outer(home.centre, entries[0])) / home.spread[:, None]
+    costs = _CHATTER / m * chatter.T @ chatter + _STRAYING * straying.T @ straying
+    spread = moments(steps.rewards[latest], relevance[latest])[1]
+    reward = reward - spread * costs
+    return Ensemble(_spread_out(fit_dynamics(steps, smooth)), reward, curved=True)
 
 
-def without_jumps(steps: Transitions) -> Array:
-    """1 for each step, but 0 where the state jumped, as it does when a goal is replaced."""
-    inputs = np.hstack([steps.histories[:, : 1 + steps.states.shape[1]], steps.actions])
+def without_jumps(steps: Transitions, relevance: Array) -> Mask:
+    """The steps in which no entry of the state jumped, as one does when a goal is replaced."""
     change = steps.following - steps.states
-    fit = regress(inputs, change, np.ones((len(steps), 1)), inputs.shape[1]).mean(axis=0)[0]
-    errors = np.abs(change - inputs @ fit.T)
-    return (errors <= _JUMP * np.sqrt((errors**2).mean(axis=0)) + 1e-12).all(axis=1).astype(float)
+    surprise = np.diff(change, axis=0, prepend=0) * (steps.ages[:, None] > 0)
+    surprise = np.minimum(np.abs(surprise), np.abs(change))
+    smooth = np.ones(len(steps), dtype=bool)
+    for _ in range(3):
+        usual = np.sqrt(np.average(surprise**2, axis=0, weights=relevance * smooth + 1e-300))
+        smooth = (surprise <= _JUMP * usual).all(axis=1)
+    return smooth
 
 
-def _reward(steps: Transitions, weights: Array) -> Array:
-    """A quadratic in the action and in the state before or after it, whichever fits better."""
+def _first_order(steps: Transitions, weights: Array) -> Ensemble:
+    """Linear models of the variation within episodes.
+
+    Between episodes everything drifts together as the policy improves, which says little of what
+    causes what.
+    """
+    n, m, d = steps.states.shape[1], steps.actions.shape[1], steps.histories.shape[1]
+    table = np.column_stack([steps.states, steps.actions, steps.following, steps.rewards])
+    table = _within_episodes(table, steps.episodes)
+    features = np.column_stack([np.ones(len(steps)), table[:, : n + m]])
+    slopes = _spread_out(regress(features, table[:, n + m :], weights, 1, ((1e-6, _RIDGE),)))[
+        ..., 1:
+    ]
+
+    size = 1 + 2 * (n + m)
+    dynamics = np.zeros((*slopes.shape[:2], n, d + m))
+    dynamics[..., np.r_[1 : 1 + n, d : d + m]] = slopes[:, :, :n]
+    reward = np.zeros((*slopes.shape[:2], size, size))
+    reward[..., 0, np.r_[1 : 1 + n, size - m : size]] = slopes[:, :, n]
+    return Ensemble(dynamics, _symmetric(reward), curved=False)
+
+
+def _quadratic_reward(steps: Transitions, weights: Array) -> Array | None:
+    """A quadratic in the action and the state before or after it, if that fits far better."""
     inputs = reward_inputs(steps.histories, steps.actions, steps.following)
-    n, size = steps.states.shape[1], inputs.shape[1]
-    mean, spread = moments(inputs, weights.sum(axis=1))
-    standardise = (np.eye(size) - np.outer(mean, np.eye(1, size))) / spread[:, None]
+    n, m, size = steps.states.shape[1], steps.actions.shape[1], inputs.shape[1]
     rewards, relevance = steps.rewards[:, None], weights.sum(axis=1, keepdims=True)
+    mean, spread = moments(inputs, relevance[:, 0])
+    standardise = (np.eye(size) - np.outer(mean, np.eye(1, size))) / spread[:, None]
 
-    def error(chosen: Array) -> float:
-        features = _polynomial(inputs @ chosen.T, np.diag_indices(len(chosen)))
-        fits = regress(features, rewards, relevance, features.shape[1])
-        return float((relevance * (held_out(fits, features, relevance) - rewards) ** 2).sum())
-
-    chosen = min((standardise[np.r_[k : k + n, 1 + 2 * n : size]] for k in (1, 1 + n)), key=error)
-    variables, count = inputs @ chosen.T, len(chosen)
+    count = n + m
     pairs = np.hstack([np.diag_indices(count), np.triu_indices(count, 1)])
-    first, second = pairs[:, : count if pairs.shape[1] > _MOST_PRODUCTS else None]
-    fit = regress(_polynomial(variables, (first, second)), rewards, weights, 1 + ESS * count)
-    fit = _spread_out(fit)[:, :, 0]
+    if not steps.test_slopes or relevance.sum() < _ROWS_PER_PRODUCT * pairs.shape[1]:
+        return None
+
+    def fitted(chosen: Array, products: int, weights: Array) -> tuple[float, Array]:
+        variables, (first, second) = inputs @ chosen.T, pairs[:, :products]
+        features = np.hstack([inputs[:, :1], variables, variables[:, first] * variables[:, second]])
+        fits = regress(features, rewards, weights, 1 + 2 * count)
+        errors = held_out(fits, features, weights) - rewards
+        return float((relevance * errors**2).sum()), fits
+
+    options = (standardise[np.r_[k : k + n, size - m : size]] for k in (1, 1 + n + m))
+    chosen = min(options, key=lambda option: fitted(option, count, relevance)[0])
+    error, fits = fitted(chosen, pairs.shape[1], weights)
+    variation = (relevance * _within_episodes(rewards, steps.episodes) ** 2).sum()
+    if not error < _UNEXPLAINED * variation:
+        return None
+
+    fit = _spread_out(fits)[:, :, 0]
     curvature = np.zeros((*fit.shape[:2], count, count))
-    curvature[..., first, second] = fit[..., 1 + count :]
+    curvature[..., pairs[0], pairs[1]] = fit[..., 1 + count :]
 
     # Upward curvature would promise endless gains. Remove it, keeping each region's own slope.
-    values, vectors = np.linalg.eigh((curvature + curvature.swapaxes(-1, -2)) / 2)
+    values, vectors = np.linalg.eigh(_symmetric(curvature))
     upward = (vectors * values.clip(min=0)[..., None, :]) @ vectors.swapaxes(-1, -2)
-    centres = weights.T @ variables / (weights.sum(axis=0)[:, None] + 1e-12)
+    centres = weights.T @ inputs @ chosen.T / (weights.sum(axis=0)[:, None] + 1e-12)
     slope = fit[..., 1 : 1 + count] + 2 * (upward @ centres[..., None])[..., 0]
     form = chosen.T @ (curvature - upward) @ chosen
     form[..., 0, :] += slope @ chosen
-    return (form + form.swapaxes(-1, -2)) / 2
+    return _symmetric(form)
 
 
-def _polynomial(variables: Array, pairs: tuple[Indices, ...]) -> Array:
-    products = variables[:, pairs[0]] * variables[:, pairs[1]]
-    return np.hstack([np.ones((len(variables), 1)), variables, products])
+def _within_episodes(table: Array, episodes: Indices) -> Array:
+    """Each row less the mean of its episode."""
+    _, starts, counts = np.unique(episodes, return_index=True, return_counts=True)
+    return table - np.repeat(np.add.reduceat(table, starts) / counts[:, None], counts, axis=0)
+
+
+def _symmetric(matrices: Array) -> Array:
+    return (matrices + matrices.swapaxes(-1, -2)) / 2
 
 
 def _spread_out(fits: Array) -> Array:

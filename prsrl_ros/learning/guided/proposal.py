@@ -1,127 +1,139 @@
-"""New gains: the linear-quadratic optimum on the models, held near the gains that fly now."""
+"""Changes of the gains that should improve the replay, inside a trust region."""
 
 import numpy as np
 
 from prsrl_ros.learning.experience import Array
-from prsrl_ros.learning.guided.history import Transitions, advanced
+from prsrl_ros.learning.guided.history import advanced
 from prsrl_ros.learning.guided.model import Ensemble, reward_inputs
-from prsrl_ros.learning.guided.policy import Controller
-from prsrl_ros.learning.guided.regression import moments
+from prsrl_ros.learning.guided.regression import regress
+from prsrl_ros.learning.guided.replay import Flights, Replay
 
-# What moving one action by σ is charged, in standard deviations of the reward.
-_CHARGES = np.array([0.5, 0.1, 0.02, 0.004])
-_FROZEN = 1e9
-CHARGE = 0.003
-DOUBT = 2
-SLOPES = 1
-DEBUG = 0
-_UNSEEN = 1e-4
+_DOUBT = 0.4  # turns the variance between the models into that of their mean
+_OUTLIER = 3.0  # times the median stretch's gradient
+_TAIL = 5  # the last fifth of a stretch sees too little of what its actions cause
+_FEWEST = 20  # steps in a region, for its gains to change
+_DAMPINGS = np.logspace(-4, 4, 65)
 
 
-def propose(
-    controller: Controller,
-    ensemble: Ensemble,
-    steps: Transitions,
-    weights: Array,
-    horizon: int,
-    sigma: float,
-    radius: float,
-    charge: float,
+def shift(gains: Array, flight: Flights, replay: Replay, radius: float) -> Array:
+    """A change (J, m, d) that moves each action uphill by `radius`, or less if that is in doubt."""
+    slopes, _, weights = _samples(gains, flight, replay)
+    gradients = weights.swapaxes(1, 2) @ slopes
+    mean, doubt = gradients.mean(axis=0), _DOUBT * gradients.var(axis=0, ddof=1)
+    change = np.zeros_like(gains)
+    change[..., 0] = radius * mean / np.sqrt(mean**2 + doubt + 1e-300)
+    return change * (weights.sum(axis=(0, 1)) >= _FEWEST)[:, None, None]
+
+
+def newton_step(
+    gains: Array, flight: Flights, replay: Replay, ensemble: Ensemble, radius: float
 ) -> Array:
-    """Sets of gains, shape (C, J, m, d), from cautious to bold.
+    """A step (J, m, d) of policy iteration that moves no region's actions by over `radius` (RMS).
 
-    In no region does one change the actions on `steps` by more than `radius` sigmas (RMS).
+    It needs to know, as a linear function of the history, how an action changes the rewards to
+    come. The models give the part that is cause and effect. What the replay shows beyond that is
+    put down to disturbances and answered by feedforward, which leaves the loop's stability alone.
     """
-    spread = np.nan_to_num(moments(steps.rewards, weights.sum(axis=1))[1], posinf=1.0)
-    charges = charge * (1 + _FROZEN * controller.deferred) * spread / sigma**2
-    with np.errstate(all="ignore"):  # the value of an unstable model may overflow
-        members = _optimum(controller.gains, ensemble, _passes(weights), charges, horizon)
-    members = np.nan_to_num(members - controller.gains, posinf=0, neginf=0)
-    agreed = np.zeros_like(controller.gains)
-    for j, weight in enumerate(weights.T):
-        if weight.sum() > 1:
-            directions, coordinates = _principal_directions(steps.histories, weight)
-            moves = members[:, j] @ directions
-            mean = moves.mean(axis=0)
-            share = 1 - DOUBT * moves.var(axis=0).sum(axis=0) / ((mean**2).sum(axis=0) + 1e-300)
-            share = share.clip(min=0)
-            share[1:] *= SLOPES
-            share[0] = max(share[0], 0.2)
-            if DEBUG:
-                print(
-                    np.round(share[0], 2),
-                    np.round(np.linalg.norm(mean[:, 0]) / sigma, 2),
-                    np.round(np.linalg.norm(mean[:, 1:]) / sigma, 2),
-                    np.round(np.linalg.norm((mean * share)[:, 1:]) / sigma, 2),
-                )
-            agreed[j] = mean * share @ coordinates
-    changes = np.array([agreed, agreed])
+    slopes, histories, weights = _samples(gains, flight, replay)
+    pooled, (_, m, d) = np.concatenate(histories), gains.shape
+    change = np.zeros_like(gains)
+    for j, weight in enumerate(np.moveaxis(weights, 2, 0)):
+        if weight.sum() < _FEWEST:
+            continue
+        dynamics = ensemble.dynamics[:, j]
+        quality = _quality(gains[j], dynamics, ensemble.reward[:, j], len(flight.actions))
+        caused = quality[:, d:, :d] + quality[:, d:, d:] @ gains[j]
 
-    total = 0
-    for j, weight in enumerate(weights.T):
-        squares = (steps.histories.T * weight) @ steps.histories / (weight.sum() + 1e-12)
-        lengths = np.sqrt(
-            np.abs((changes[:, j] @ squares * changes[:, j]).sum(axis=2).mean(axis=1))
-        )
-        shares = np.minimum(1, radius * sigma / (lengths + 1e-300)) * (weight.sum() > 1)
-        total += weight.sum() * lengths[0] ** 2 / weights.sum()
-        changes[:, j] *= (shares * [0.3, 1])[:, None, None]
-    return controller.gains + changes, np.clip(
-        charge * np.clip(np.sqrt(total) / sigma / radius, 0.3, 5), CHARGE, 100
-    )
+        rest = np.concatenate(slopes - histories @ caused.swapaxes(1, 2))
+        signs = _signs(dynamics.mean(axis=0), m, with_state=len(gains) > 1)
+        fits = regress(pooled @ signs.T, rest, weight.reshape(-1, 1), 1)
+        gradients = caused + fits.mean(axis=0) @ signs
+        missed = slopes - histories @ gradients.swapaxes(1, 2)
+        gradients[..., 0] += len(weight) * (weight[:, None] @ missed)[:, 0] / weight.sum()
+
+        squares = (pooled.T * weight.ravel()) @ pooled / weight.sum()
+        change[j] = _damped(gradients, -quality[:, d:, d:].mean(axis=0), squares, radius)
+    return change
 
 
-def _principal_directions(histories: Array, weight: Array) -> tuple[Array, Array]:
-    """The mean history and one standard deviation along each principal axis, as columns.
+def _samples(gains: Array, flight: Flights, replay: Replay) -> list[Array]:
+    """The replay's gradients, histories and regions' weights, with axes (model, step, entry)."""
+    slopes = replay.gradient(gains, flight)
+    sizes = np.sqrt((slopes**2).sum(axis=(0, 1, 4), keepdims=True)) + 1e-300
+    slopes = slopes * np.minimum(1, _OUTLIER * np.median(sizes) / sizes)
+    tail = len(slopes) // _TAIL
+    head = len(slopes) - tail
+    weights = replay.weights[:head] * replay.live[tail:, ..., None]
+    return [
+        part[:head, 0].transpose(1, 2, 0, 3).reshape(part.shape[2], -1, part.shape[4])
+        for part in (slopes, flight.histories, weights)
+    ]
 
-    Also returns their inverse, which fades out along axes where the data hardly vary.
+
+def _quality(gains: Array, dynamics: Array, reward: Array, horizon: int) -> Array:
+    """On each model, the Hessian in (history, action) of the rewards to come under `gains`."""
+    m, d = gains.shape
+    inputs = np.tile(np.eye(d + m), (len(dynamics), 1, 1))  # the matrices here act on rows
+    parts = inputs[..., :d], inputs[..., d:], dynamics.swapaxes(1, 2)
+    step, paid = advanced(*parts)[..., 1:], reward_inputs(*parts)
+    now = 2 * paid @ reward @ paid.swapaxes(1, 2)
+    obey = np.hstack([np.eye(d), gains.T])[1:]
+
+    loop, value = obey @ step, obey @ now @ obey.T
+    loop /= np.maximum(1, _spectral_radius(loop))[:, None, None]  # an unstable region is soon left
+    for _ in range(horizon.bit_length() - 1):
+        value, loop = value + loop @ value @ loop.swapaxes(1, 2), loop @ loop
+    return now + step @ value @ step.swapaxes(1, 2)
+
+
+def _spectral_radius(matrices: Array) -> Array:
+    """By Gelfand's formula, which is much faster than finding eigenvalues."""
+    logs = np.zeros(len(matrices))
+    for squarings in range(9):
+        norms = np.abs(matrices).max(axis=(1, 2)) + 1e-300
+        logs += np.log(norms) / 2**squarings
+        matrices = matrices / norms[:, None, None]
+        matrices = matrices @ matrices
+    return np.exp(logs)
+
+
+def _signs(dynamics: Array, m: int, with_state: bool) -> Array:
+    """Rows that give, from a history, 1 and the disturbances that its steps reveal.
+
+    Where there are several regions, each one's model misses what the others do, and the state
+    is a sign of that.
     """
-    rows = weight > 1e-3 * weight.max()
-    histories, weight = histories[rows], weight[rows]
-    mean, spread = moments(histories, weight)
-    standard = (histories - mean) / spread * np.sqrt(weight / weight.sum())[:, None]
-    variances, axes = np.linalg.eigh(standard.T @ standard)
-    variances = variances.clip(min=0)
-    directions = np.nan_to_num(spread, posinf=0)[:, None] * axes * np.sqrt(variances)
-    coordinates = (axes * np.sqrt(variances) / (variances + _UNSEEN)).T / spread
-    coordinates[:, 0] = -coordinates @ mean
-    return np.column_stack([mean, directions]), np.vstack([np.eye(1, len(mean)), coordinates])
+    n, d = len(dynamics), dynamics.shape[1] - m
+    entries = np.eye(d)
+    signs = [entries[: 1 + n * with_state]]
+    plain = ~dynamics[:, 1 + n : d].any(axis=1)
+    for start in range(1, d - n, n + m):
+        after, action, before = np.split(entries[start : start + 2 * n + m], [n, n + m])
+        signs.append((after - dynamics[:, 1 : 1 + n] @ before - dynamics[:, d:] @ action)[plain])
+    return np.vstack(signs)
 
 
-def _passes(weights: Array) -> Array:
-    """How likely a step from each region (row) is to end in each region (column)."""
-    member = weights.argmax(axis=1)
-    counts = 1e-9 * np.eye(weights.shape[1])
-    np.add.at(counts, (member[:-1], member[1:]), weights[:-1].sum(axis=1))
-    return counts / counts.sum(axis=1, keepdims=True)
+def _damped(gradients: Array, curvature: Array, squares: Array, radius: float) -> Array:
+    """Newton's step from the models' `gradients` (M, m, d), damped to fit `radius`.
 
-
-def _optimum(
-    gains: Array, ensemble: Ensemble, passes: Array, charges: Array, horizon: int
-) -> Array:
-    """Riccati's recursion on the mean model, coupled across regions, for each row of `charges`.
-
-    Every matrix here is applied to the row vector (history, action).
+    Its mean and its slopes each shrink as far as the models disagree about them. `squares` is
+    the histories' second moment.
     """
-    regions, m, d = gains.shape
-    inputs = np.tile(np.eye(d + m), (len(ensemble.dynamics), regions, 1, 1))
-    parts = inputs[..., :d], inputs[..., d:], _transposed(ensemble.dynamics)
-    step, paid = advanced(*parts), reward_inputs(*parts)
-    back = _transposed(step).copy()
-    departure = parts[1] - parts[0] @ _transposed(gains)
-    reward = paid @ ensemble.reward @ _transposed(paid)
-    reward = reward - charges[..., None, None] * (departure @ _transposed(departure))
+    values, axes = np.linalg.eigh(curvature)
+    gradients = axes.T @ gradients
+    offsets = np.zeros_like(gradients)
+    offsets[..., 0] = gradients @ squares[0]
 
-    value = np.zeros((len(step), regions, d, d))
-    for _ in range(horizon):
-        quality = reward + step @ value @ back
-        best = -np.linalg.inv(quality[..., d:, d:]) @ quality[..., d:, :d]
-        value = quality[..., :d, :d] + quality[..., :d, d:] @ best
-        value = (value + _transposed(value)) / 2
-        if regions > 1:
-            value = (passes @ value.reshape(len(step), regions, -1)).reshape(value.shape)
-    return best
+    def power(laws: Array) -> Array:
+        return np.abs((laws @ squares * laws).sum(axis=-1))
 
+    agreed = np.zeros_like(gradients[0])
+    for part in (offsets, gradients - offsets):
+        mean = part.mean(axis=0)
+        doubt = _DOUBT * power(part - mean).sum(axis=0) / (len(part) - 1)
+        agreed += (1 - doubt / (power(mean) + 1e-300)).clip(min=0)[:, None] * mean
 
-def _transposed(matrices: Array) -> Array:
-    return matrices.swapaxes(-1, -2)
+    powers = power(agreed)
+    damped = values.clip(min=0) + (np.sqrt(powers.mean()) + 1e-100) / radius * _DAMPINGS[:, None]
+    fits = (powers / damped**2).mean(axis=1) <= radius**2
+    return axes @ (agreed / damped[fits.argmax(), :, None])

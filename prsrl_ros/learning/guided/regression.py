@@ -5,11 +5,13 @@ import numpy as np
 from prsrl_ros.learning.experience import Array, Indices
 
 FOLDS = 4
+Penalties = tuple[tuple[float, float], ...]
 
 # Ridge penalties on standardised (essential, optional) features, strongest first.
 _GLOBAL_PENALTIES = ((1e-6, 1e3), (1e-6, 1e-1), (1e-6, 3e-3), (1e-6, 3e-5))
 _LOCAL_PENALTIES = ((1e6, 1e6), (1e-1, 1e1), (1e-3, 1e-1), (1e-5, 1e-4))
 _WORTHWHILE = 0.99  # a weaker penalty must cut the held-out error to this share
+_EVERYWHERE = 0.02  # of the mean weight, that each row has in the features' spread
 _EXACT = 1e-7  # of a target's variance
 
 
@@ -25,7 +27,13 @@ def moments(values: Array, weights: Array) -> tuple[Array, Array]:
     return mean, np.where(spread > 1e-7 * np.abs(mean) + 1e-12, spread, np.inf)
 
 
-def regress(features: Array, targets: Array, weights: Array, essential: int) -> Array:
+def regress(
+    features: Array,
+    targets: Array,
+    weights: Array,
+    essential: int,
+    penalties: Penalties = _GLOBAL_PENALTIES,
+) -> Array:
     """Fit `targets` (N, q) to `features` (N, p) in each region, given row `weights` (N, J).
 
     The first feature is the constant 1. Those after the first `essential` are optional: each
@@ -34,7 +42,8 @@ def regress(features: Array, targets: Array, weights: Array, essential: int) -> 
     """
     size = features.shape[1]
     table = np.hstack([features, targets])
-    mean, spread = moments(table, weights.sum(axis=1))
+    relevance = weights.sum(axis=1)
+    mean, spread = moments(table, relevance + _EVERYWHERE * relevance.mean() * (relevance > 0))
     mean[0], spread[0] = 0.0, 1.0
     table = (table - mean) / spread
 
@@ -46,7 +55,7 @@ def regress(features: Array, targets: Array, weights: Array, essential: int) -> 
         grams[f, j] = weighted.T @ weighted
 
     fit = np.zeros((FOLDS, 1, size, targets.shape[1]))
-    fit = _shrunk(grams.sum(axis=1, keepdims=True), fit, essential, _GLOBAL_PENALTIES)
+    fit = _shrunk(grams.sum(axis=1, keepdims=True), fit, essential, penalties)
     if weights.shape[1] > 1:
         fit = _shrunk(grams, fit, essential, _LOCAL_PENALTIES)
 
@@ -69,9 +78,7 @@ def held_out(fits: Array, features: Array, weights: Array) -> Array:
     return predicted
 
 
-def _shrunk(
-    held_out: Array, prior: Array, essential: int, penalties: tuple[tuple[float, float], ...]
-) -> Array:
+def _shrunk(held_out: Array, prior: Array, essential: int, penalties: Penalties) -> Array:
     """Ridge regression towards `prior`, with the best penalty for each region and target."""
     size = prior.shape[2]
     training = held_out.sum(axis=0) - held_out

@@ -1,120 +1,123 @@
-"""The check of new gains before they fly: recorded flight, replayed as they would have flown it.
+"""The check of new gains before they fly, and the search for gains that pass it."""
 
-The models only predict how far the flight would have departed from the record. So the real
-disturbances, goals and starts stay in, and no model's drift does.
-"""
-
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.ndimage import median_filter
 
 from prsrl_ros.learning.criteria import Criterion, Outcomes
-from prsrl_ros.learning.experience import Array, Indices, Mask
-from prsrl_ros.learning.guided.history import Transitions, advanced
-from prsrl_ros.learning.guided.model import Ensemble, reward_inputs
+from prsrl_ros.learning.experience import Array, Mask, Source
+from prsrl_ros.learning.guided.history import Transitions
+from prsrl_ros.learning.guided.home import Home
+from prsrl_ros.learning.guided.model import fit_ensemble, without_jumps
 from prsrl_ros.learning.guided.policy import Controller
+from prsrl_ros.learning.guided.proposal import newton_step, shift
 from prsrl_ros.learning.guided.regression import moments
+from prsrl_ros.learning.guided.replay import Replay
 from prsrl_ros.learning.task import Box
 
-_REPLAYED_STEPS = 600
-_STRETCHES = 6, 16
-_KICK = 1e-3
-_PROBES = 4
-_GROWTH = 3.0  # of a disturbance, that counts as unstable
-_FARTHEST = 30.0  # standard deviations from the record
+_LATEST = 4800  # steps that the models see
+_FORGOTTEN = 8.0  # squared sigmas of difference in action, at which a step counts a quarter
+_FADING = 0.7  # each episode counts at least this much of the next
+_CAUGHT_UP = 0.6  # the last episode's likeness
+_PARTS = 3  # the fewest stretches in an episode
+_ROUNDS = 2
+_SHARES = np.array([0.0, 0.15, 0.4, 1.0])  # of a proposed change
+_PULL, _PULLING = 0.25, 12  # a share, and episodes
+_DRIFT = 10.0  # a kick may grow this much where nothing holds the plant, as in a heading
 
 
 @dataclass(frozen=True)
 class Rehearsal:
-    """How C sets of gains did on M models. The first set is the one that flies now."""
+    """How C sets of gains did on M models. The first set is the one to beat."""
 
     returns: Array  # (C, M, W), on W stretches of flight
     failed: Mask  # (C, M, W), whether it left the soft limits
-    growth: Array  # (C, M), of a disturbance, when a coin decides between it and the teacher
+    growth: Array  # (C,), of a small kick
 
     def choice(self, criterion: Criterion) -> int:
-        """The best set that is as safe as the first, and better by more than the models differ."""
+        """The best set that is safe, and better than the first by more than the models differ.
+
+        A safe set is stable, or drifts no more than the first, or is far less unstable.
+        """
         gains = (self.returns - self.returns[0]).mean(axis=2)
-        failures = self.failed.sum(axis=(1, 2))
-        unstable = (self.growth > _GROWTH * np.maximum(self.growth[0], 1 / 2)).any(axis=1)
-        scores = {
-            index: criterion(Outcomes(self.returns[index] - gains[index].std(), self.failed[index]))
-            for index in np.flatnonzero(~unstable & (failures <= failures[0])).tolist()
-        }
-        return max(scores, key=scores.__getitem__)
+        doubt = gains.std(axis=1, ddof=1) / np.sqrt(gains.shape[1])
+        failures, before = self.failed.sum(axis=(1, 2)), min(self.growth[0], 1e12)
+        tolerated = max(1.0, min(1.1 * before, _DRIFT), before / _DRIFT)
+        safe = (self.growth <= tolerated) & (failures <= failures[0])
+        return max(
+            (0, *np.flatnonzero(safe).tolist()),
+            key=lambda c: criterion(Outcomes(self.returns[c] - doubt[c], self.failed[c])),
+        )
 
 
-def rehearse(
-    candidates: Array,
-    controller: Controller,
-    ensemble: Ensemble,
-    steps: Transitions,
-    relevance: Array,
-    horizon: int,
-    limits: Box,
-    rng: np.random.Generator,
-) -> Rehearsal:
-    """Replay stretches of `horizon` steps with each of `candidates` (C, J, m, d) as the gains."""
-    count = int(np.clip(_REPLAYED_STEPS // horizon, *_STRETCHES))
-    record = steps[_stretches(relevance, horizon, count + _PROBES, rng)]  # (H, W)
-    weights = controller.regions.weights(record.histories)
-    spread = moments(steps.histories, relevance)[1]
-    farthest = _FARTHEST * spread[1 : 1 + steps.states.shape[1]]
+@dataclass(frozen=True)
+class Search:
+    horizon: int
+    limits: Box
+    criterion: Criterion
 
-    # The last few stretches are probes: a small kick, and a coin toss for who responds.
-    probe = np.arange(count + _PROBES) >= count
-    kick = _KICK * probe[:, None] * (record.histories[0] - record.histories[-1])
-    heads = probe & (rng.random(record.rewards.shape) < 0.5)
-    teachers = (heads | (weights @ controller.deferred >= 0.5))[..., None]
-    goes_on = probe | (np.diff(record.episodes, axis=0, append=record.episodes[-1:]) == 0)
+    def improved(
+        self,
+        controller: Controller,
+        steps: Transitions,
+        home: Home,
+        sigma: float,
+        radius: float,
+        rng: np.random.Generator,
+    ) -> tuple[Controller, float]:
+        """A controller within `radius` sigmas of this one, and what it should gain in each step."""
+        steps = steps[-_LATEST:]
+        likeness = _likeness(controller, steps, sigma)
+        relevance = np.maximum(likeness, _FADING**steps.ago)
+        weights = controller.regions.weights(steps.histories) * relevance[:, None]
+        ensemble = fit_ensemble(steps, weights, home, sigma)
+        horizon = min(self.horizon, steps.episode_length // _PARTS + 1)
+        replay = Replay(steps, relevance, controller, ensemble, horizon)
+        inside = self.limits.contains(replay.record.following) & replay.live
 
-    laws, imitation = _Local(candidates), _Local(controller.teacher)
-    dynamics, reward = _Local(ensemble.dynamics[:, None]), _Local(ensemble.reward[:, None])
-    planned = laws(record.histories[:, None], weights[:, None])  # (H, C, W, m)
-    planned = np.where(teachers[:, None], record.actions[:, None], planned)
-    recorded = np.where(probe[:, None], planned.clip(-1, 1), record.actions[:, None])
-
-    # These are departures from the record, with axes (model, candidate, stretch, entry).
-    history = np.tile(kick, (len(ensemble.dynamics), len(candidates), 1, 1))
-    departures = []
-    for t, shares in enumerate(weights):
-        response = np.where(teachers[t], imitation(history, shares), laws(history, shares))
-        action = np.minimum(np.maximum(planned[t] + response, -1), 1) - recorded[t]
-        following = dynamics(np.concatenate([history, action], axis=-1), shares)
-        following = np.minimum(np.maximum(following, -farthest), farthest)
-        departures.append(reward_inputs(history, action, following)[:, :, :count])
-        history = advanced(history, action, following) * goes_on[t, :, None]
-    growth = np.linalg.norm(history[:, :, probe] / spread, axis=(2, 3))
-    growth /= np.linalg.norm(kick / spread) + 1e-300
-
-    moved = np.stack(departures, axis=2).reshape(*growth.shape, horizon * count, -1)
-    record = record[np.tile(~probe, (horizon, 1))]
-    before = reward_inputs(record.histories, record.actions, record.following)
-    extra = reward(moved, controller.regions.weights(record.histories)) * (moved + 2 * before)
-    rewards = (record.rewards + extra.sum(axis=-1)).reshape(*growth.shape, horizon, count)
-    n = len(farthest)
-    left = ~limits.contains(record.following + moved[..., 1 + n : 1 + 2 * n])
-    failed = (left & limits.contains(record.following)).reshape(rewards.shape).any(axis=2)
-    return Rehearsal(rewards.mean(axis=2).swapaxes(0, 1), failed.swapaxes(0, 1), growth.T)
+        # While the gate holds the controller back, it must not run further ahead of the evidence.
+        unit = sigma * min(1, likeness[steps.ago == 0].mean() / _CAUGHT_UP) ** 2
+        gains, gain = controller.gains, 0.0
+        flight = replay.fly(gains[None])
+        for _ in range(_ROUNDS if ensemble.curved else 1):
+            if ensemble.curved:
+                change = newton_step(gains, flight, replay, ensemble, unit * radius / _ROUNDS)
+            else:  # a line holds only as far as the noise probed it, around where it was fitted
+                change = shift(gains, flight, replay, unit * min(2 * radius, 1))
+                change[..., 0] -= _PULL * _lead(controller, steps)
+            candidates = gains + np.multiply.outer(_SHARES, change)
+            flights = replay.fly(candidates)
+            rewards = replay.mean_rewards(flights)
+            failed = (inside & ~self.limits.contains(flights.following)).any(axis=0)
+            growth = replay.growth(candidates, rng)
+            best = Rehearsal(steps.episode_length * rewards, failed, growth).choice(self.criterion)
+            if not best:
+                break
+            gains, flight = candidates[best], flights.only(best)
+            gain += float((rewards[best] - rewards[0]).mean())
+        return replace(controller, gains=gains), gain
 
 
-class _Local:
-    """Matrices (..., J, q, p), applied to rows (..., N, p) and blended by weights (..., N, J)."""
-
-    def __init__(self, matrices: Array) -> None:
-        *batch, self._regions, _, size = matrices.shape
-        self._side_by_side = matrices.reshape(*batch, -1, size).swapaxes(-1, -2).copy()
-
-    def __call__(self, rows: Array, weights: Array) -> Array:
-        each = rows @ self._side_by_side
-        if self._regions == 1:
-            return each
-        return (weights[..., None, :] @ each.reshape(*each.shape[:-1], self._regions, -1))[
-            ..., 0, :
-        ]
+def refined(controller: Controller, steps: Transitions, sigma: float) -> Controller:
+    """Split regions in which the dynamics are not linear."""
+    if not steps.test_slopes:
+        return controller
+    likeness = _likeness(controller, steps, sigma)
+    steps = steps[without_jumps(steps, likeness) & (likeness >= likeness.max() / 4)]
+    change = steps.following - steps.states
+    targets = change / moments(change, np.ones(len(steps)))[1]
+    features = np.column_stack([np.ones(len(steps)), steps.states, steps.actions])
+    return controller.on(*controller.regions.refined(features, targets, 0.01))
 
 
-def _stretches(relevance: Array, horizon: int, count: int, rng: np.random.Generator) -> Indices:
-    """Runs of consecutive rows, as columns, drawn by their relevance."""
-    odds = np.convolve(relevance, np.ones(horizon), mode="valid")
-    return np.arange(horizon)[:, None] + rng.choice(len(odds), count, p=odds / odds.sum())
+def _likeness(controller: Controller, steps: Transitions, sigma: float) -> Array:
+    """For each step, 1 if the controller would have acted alike around it, falling towards 0."""
+    mismatch = (controller.surplus(steps) ** 2).mean(axis=1)
+    return 1 / (1 + median_filter(mismatch, 25) / (_FORGOTTEN * sigma**2)) ** 2
+
+
+def _lead(controller: Controller, steps: Transitions) -> Array:
+    """How far the controller's actions (m,) are ahead of those in the latest episodes."""
+    recent = (steps.ago <= _PULLING) & (steps.sources == Source.LEARNER)
+    return -controller.surplus(steps[recent]).sum(axis=0) / max(recent.sum(), 1)
