@@ -22,6 +22,7 @@ _FADING = 0.7  # each episode counts at least this much of the next
 _CAUGHT_UP = 0.6  # the last episode's likeness
 _PARTS = 3  # the fewest stretches in an episode
 _ROUNDS = 2
+_PROBED = 1.5  # sigmas
 _SHARES = np.array([0.0, 0.15, 0.4, 1.0])  # of a proposed change
 _PULL, _PULLING = 0.25, 12  # a share, and episodes
 _DRIFT = 10.0  # a kick may grow this much where nothing holds the plant, as in a heading
@@ -84,13 +85,14 @@ class Search:
             if ensemble.curved:
                 change = newton_step(gains, flight, replay, ensemble, unit * radius / _ROUNDS)
             else:  # a line holds only as far as the noise probed it, around where it was fitted
-                change = shift(gains, flight, replay, unit * min(2 * radius, 1))
+                change = shift(gains, flight, replay, unit * min(3 * radius, _PROBED))
                 change[..., 0] -= _PULL * _lead(controller, steps)
             candidates = gains + np.multiply.outer(_SHARES, change)
             flights = replay.fly(candidates)
             rewards = replay.mean_rewards(flights)
             failed = (inside & ~self.limits.contains(flights.following)).any(axis=0)
-            growth = replay.growth(candidates, rng)
+            # A shift leaves the loop as it is, and with it the growth.
+            growth = replay.growth(candidates, rng) if ensemble.curved else np.zeros(len(_SHARES))
             best = Rehearsal(steps.episode_length * rewards, failed, growth).choice(self.criterion)
             if not best:
                 break
