@@ -7,6 +7,7 @@ python benchmarks/recordings.py seeding
 """
 
 import argparse
+import math
 import os
 import random
 import statistics
@@ -16,6 +17,7 @@ import sys
 import tempfile
 import time
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "test"))
@@ -28,7 +30,7 @@ from prsrl_ros.runs.bags import layout
 from prsrl_ros.runs.bags.mcap_file import scan
 from prsrl_ros.runs.bags.reader import open_bag
 from prsrl_ros.runs.bags.writer import BagWriter
-from prsrl_ros.runs.checkpoint import Checkpoints
+from prsrl_ros.runs.checkpoint import Checkpoint, Checkpoints
 from prsrl_ros.runs.episode_log import count_failures, write_rows
 from prsrl_ros.runs.folder import RunFolder
 from prsrl_ros.runs.lifecycle import starting_point
@@ -182,15 +184,20 @@ def seeding(lab: Lab, count: int = 3) -> None:
 
 
 def _until_good(seed: int, recordings: Path | str) -> str:
-    problem = make_problem(resolve({"seed": seed, "recordings": recordings, "episodes": 40}))
-    for after in episodes(problem, starting_point(problem)):
-        (flight,) = evaluate_checkpoint(problem, after, episodes=1, steps=FULL_STEPS)
-        if flight.total_reward >= GOOD_RETURN and not flight.failed:
-            break
-    minutes = sum(row.steps for row in after.rows) * problem.spec.period_sec / 60
+    problem = make_problem(resolve({"seed": seed, "recordings": recordings, "episodes": 20}))
+
+    def evaluated(checkpoint: Checkpoint) -> float:
+        (flight,) = evaluate_checkpoint(problem, checkpoint, episodes=1, steps=FULL_STEPS)
+        return -math.inf if flight.failed else flight.total_reward
+
+    start, minutes = starting_point(problem), math.inf
+    for after in chain([start], episodes(problem, start)):
+        if minutes == math.inf and evaluated(after) >= GOOD_RETURN:
+            minutes = sum(row.steps for row in after.rows) * problem.spec.period_sec / 60
     return (
-        f"{flight.total_reward:,.0f} after {minutes:.0f} min, {count_failures(after.rows)} "
-        f"crashes; the learner took {after.rows[0].learner_share:.0%} of the first episode"
+        f"{GOOD_RETURN} after {minutes:.0f} min; in the end {evaluated(after):,.0f} and "
+        f"{count_failures(after.rows)} crashes; "
+        f"the learner took {after.rows[0].learner_share:.0%} of the first episode"
     )
 
 

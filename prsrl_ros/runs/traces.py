@@ -1,6 +1,7 @@
 """A few thinned-out episodes, kept in the run folder so that a report needs no bag."""
 
 import zipfile
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,8 +16,8 @@ from prsrl_ros.runs.array_tree import build, read_tree, write_tree
 from prsrl_ros.runs.atomic import replacing
 
 TRACES_FOLDER = "traces"
-LATEST_EPISODES = 8
-LATEST_FAILURES = 20
+_LATEST_EPISODES = 8
+_LATEST_FAILURES = 20
 _STEPS = 600
 _STEPS_BEFORE_FAILURE, _SEC_BEFORE_FAILURE = 100, 5.0  # whichever is more
 _GATE_SAMPLES = 100
@@ -35,6 +36,14 @@ class Trace:
     sources: Indices  # (K,), who chose those
     distances: Array  # (J,), in units of θ
     by_teacher: Mask  # (J,)
+
+
+def worth_keeping(episodes: Sequence[int], *, failed: bool) -> set[int]:
+    """The latest failures; of other episodes the first, the latest, and numbers 2, 4, 8..."""
+    if failed:
+        return set(episodes[-_LATEST_FAILURES:])
+    doublings = (episode for episode in episodes if episode.bit_count() == 1)
+    return {*episodes[:1], *doublings, *episodes[-_LATEST_EPISODES:]}
 
 
 def gate_samples(record: Episode) -> Indices:
@@ -67,7 +76,7 @@ def make_trace(problem: Problem, episode: int, record: Episode, distances: Array
 def keep_trace(
     folder: Path, problem: Problem, episode: int, record: Episode, policy: Policy
 ) -> None:
-    """Add an episode that `policy` flew; keep the first, the latest and the latest failures."""
+    """Add an episode that `policy` flew, and drop those no longer worth keeping."""
     answers = [policy.suggest(s, EMPTY, EMPTY) for s in record.states[gate_samples(record)]]
     distances = np.array([answer.distance / answer.theta for answer in answers])
     kind = "failure" if record.failed else "episode"
@@ -77,15 +86,15 @@ def keep_trace(
             earlier_attempt.unlink()
         with replacing(folder / f"{kind}-{episode:07}.npz", durable=False) as stream:
             write_tree(stream, make_trace(problem, episode, record, distances))
-        kept = sorted(folder.glob(f"{kind}-*.npz"))
-        for old in kept[:-LATEST_FAILURES] if record.failed else kept[1:-LATEST_EPISODES]:
-            old.unlink()
+        files = {int(file.stem[-7:]): file for file in folder.glob(f"{kind}-{'[0-9]' * 7}.npz")}
+        for old in files.keys() - worth_keeping(sorted(files), failed=record.failed):
+            files[old].unlink()
     except OSError as error:
         raise RunError(f"cannot write {folder}: {error.strerror}") from error
 
 
 def read_traces(folder: Path) -> list[Trace]:
-    """In order of episode. One that a power cut emptied, or a live run just dropped, is left out."""
+    """In order of episode. One that a power cut emptied or a live run dropped is left out."""
     traces = []
     for path in folder.glob("*.npz"):
         with suppress(*_GONE), path.open("rb") as stream:

@@ -51,7 +51,7 @@ def case_count(run: Run) -> Plot:
 
 
 def gate(run: Run) -> Plot | None:
-    """The curve, where the latest steps lay on it, and how often the teacher really acted."""
+    """The curve, where sampled steps lay on it, and how often the teacher really acted."""
     distances = np.concatenate([[], *(trace.distances for trace in run.traces)])
     by_teacher = np.concatenate([[], *(trace.by_teacher for trace in run.traces)])
     known = ~np.isnan(distances)

@@ -114,7 +114,7 @@ class Plot:
         self._add(f"dots {style}", [f"M{point}h0" for point in self._points(xs, ys)], tip)
 
     def area(self, xs: ArrayLike, ys: ArrayLike, style: str) -> None:
-        bottom, ends = self.frame[3], self._xs(xs)
+        bottom, ends = round(float(self._ys(0)), 1), self._xs(xs)
         outline = " ".join(self._points(xs, ys))
         self._add(f"area {style}", [f"M{ends[0]:.1f},{bottom} {outline} {ends[-1]:.1f},{bottom}z"])
 

@@ -20,7 +20,7 @@ from prsrl_ros.runs.identity import saved_problem
 from prsrl_ros.runs.recordings.run_bag import RunBag, finished
 from prsrl_ros.runs.report.gate import theta_from
 from prsrl_ros.runs.report.run import Run
-from prsrl_ros.settings import Settings, parse
+from prsrl_ros.settings import DECLARED, Settings, parse
 from prsrl_ros.settings.files import read_parameters
 
 _CASES_SHOWN = 1500
@@ -39,7 +39,8 @@ def read_run(path: Path, name: str, *, in_detail: bool) -> Run:
 
 
 def _outline(name: str, values: dict[str, Any], header: dict[str, Any], rows: list[Row]) -> Run:
-    return Run(name=name, problem=saved_problem(Settings(**parse(values)), header), rows=rows)
+    known = {key: value for key, value in values.items() if key in DECLARED}  # of other versions
+    return Run(name=name, problem=saved_problem(Settings(**parse(known)), header), rows=rows)
 
 
 def _from_folder(folder: RunFolder, name: str, in_detail: bool) -> Run:
@@ -84,7 +85,7 @@ def _from_bag(bag: RunBag, name: str, in_detail: bool) -> Run:
         return run
     flown = [row.episode for row in run.rows if not row.failed]
     failed = [row.episode for row in run.rows if row.failed]
-    shown = {*flown[:1], *flown[-traces.LATEST_EPISODES :], *failed[-traces.LATEST_FAILURES :]}
+    shown = traces.worth_keeping(flown, failed=False) | traces.worth_keeping(failed, failed=True)
     found = [_trace(bag, run, episode, spans[episode]) for episode in sorted(shown)]
     return replace(run, traces=[trace for trace in found if trace])
 
