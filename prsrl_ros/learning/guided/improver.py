@@ -45,7 +45,7 @@ class GuidedImprover:
         if not episode.valid.any():
             return knowledge
         knowledge = replace(knowledge, log=knowledge.log.extended(episode))
-        if episode.by(Source.LEARNER).any():
+        if len(knowledge.candidate) and episode.by(Source.LEARNER).any():
             knowledge = self._flown(self._remembered(knowledge, episode), episode, rng)
         elif knowledge.flights:
             knowledge = self._remembered(self._with_baseline(knowledge, episode), episode)
@@ -71,10 +71,10 @@ class GuidedImprover:
         knowledge = replace(knowledge, teachers_turn=False, proven=True)
 
         best = _best_run([episode for episode in flown if self._return(episode) is not None])
-        if not best or (shown and _mean_reward(best) <= _mean_reward(shown)):
+        example, controller = Log.empty(self._task).extended(*best), knowledge.verified
+        if not self._explored(example) or (shown and _mean_reward(best) <= _mean_reward(shown)):
             return knowledge
-        controller = knowledge.verified
-        steps = Log.empty(self._task).extended(*best).transitions(controller.depth, controller.rest)
+        steps = example.transitions(controller.depth, controller.rest)
         controller = cloned(controller, steps[steps.sources == Source.LEARNER])
         returns = [self._return(episode) for episode in best if self._comparable(episode)]
         return replace(
@@ -90,7 +90,8 @@ class GuidedImprover:
         log, policy = knowledge.log, knowledge.candidate
         if log.demonstrated.sum() < _FEWEST_STEPS:
             return knowledge
-        familiar = np.mean(known.distances(policy.cases, episode)[episode.valid] < policy.theta)
+        gaps = known.distances(policy.cases, episode)[episode.valid]
+        familiar = float(np.mean(gaps < policy.theta))
         if not knowledge.restarts:
             knowledge = self._calibrated(knowledge)
         knowledge, imitated = self._imitating(knowledge)
@@ -175,8 +176,7 @@ class GuidedImprover:
 
     def _improved(self, knowledge: GuidedKnowledge, rng: np.random.Generator) -> GuidedKnowledge:
         policy, controller, log = knowledge.candidate, knowledge.candidate.controller, knowledge.log
-        entries = self._task.state_size + self._task.action_size
-        if (log.valid & (log.sources == Source.LEARNER)).sum() < _STEPS_PER_ENTRY * entries:
+        if not self._explored(log):
             return self._practised(knowledge)
         least_noise = _LEAST_NOISE * knowledge.noise_limit
         if policy.noise <= least_noise and knowledge.flights % 3:
@@ -194,6 +194,13 @@ class GuidedImprover:
             policy.noise * (1.2 if worthwhile else 0.8), least_noise, knowledge.noise_limit
         )
         return replace(knowledge, promise=gain).revised(controller=controller, noise=float(noise))
+
+    def _explored(self, log: Log) -> bool:
+        """Whether the learner has acted often enough for a fit."""
+        entries = self._task.state_size + self._task.action_size
+        return bool(
+            (log.valid & (log.sources == Source.LEARNER)).sum() >= _STEPS_PER_ENTRY * entries
+        )
 
     def _practised(self, knowledge: GuidedKnowledge) -> GuidedKnowledge:
         """It is too soon for a model, but the noise has shown the teacher off its usual path."""
@@ -215,7 +222,8 @@ def _best_run(episodes: Sequence[Episode]) -> Sequence[Episode]:
     """The few consecutive episodes with the best mean reward."""
     if not episodes:
         return episodes
-    count = min(len(episodes), max(2, _CLONED_STEPS // max(map(len, episodes))))
+    wanted = min(_CLONED_STEPS // max(map(len, episodes)), len(episodes) // 3)
+    count = min(max(wanted, 2), len(episodes))
     runs = (episodes[start : start + count] for start in range(len(episodes) - count + 1))
     return max(runs, key=_mean_reward)
 

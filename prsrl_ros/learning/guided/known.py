@@ -19,7 +19,7 @@ _ALLOWANCE = 2.0  # sigmas of reach, beyond what has been flown
 _GRAIN = 0.05  # thetas between cases
 _MOST_NEW = 1500  # cases from one episode
 _USE_DECAY = 0.9
-_EXTENT = 0.5  # the least theta, as a share of the spread of the teacher's states
+_EXTENT = 0.5, 2.0  # the bounds of theta, as shares of the spread of the teacher's states
 _NEAR = 0.5  # thetas from a harmful step
 _CUT = 0.7  # of a harmful departure
 
@@ -30,7 +30,7 @@ def derive_theta(log: Log, scales: Array) -> float:
     new = folds(len(points)) == 0
     gaps = cKDTree(points[~new]).query(points[new])[0]
     extent = float(np.sqrt(points.var(axis=0).sum()))
-    return max(3 * float(np.median(gaps)), _EXTENT * extent, 1e-6)
+    return max(float(np.clip(3 * np.median(gaps), *np.multiply(_EXTENT, extent))), 1e-6)
 
 
 def derive_sigma(log: Log) -> float:

@@ -65,7 +65,7 @@ def without_jumps(steps: Transitions, relevance: Array) -> Mask:
     smooth = np.ones(len(steps), dtype=bool)
     for _ in range(3):
         usual = np.sqrt(np.average(surprise**2, axis=0, weights=relevance * smooth + 1e-300))
-        smooth = (surprise <= _JUMP * usual).all(axis=1)
+        smooth[:] = (surprise <= _JUMP * usual).all(axis=1)
     return smooth
 
 

@@ -12,6 +12,7 @@ _DOUBT = 0.4  # turns the variance between the models into that of their mean
 _OUTLIER = 3.0  # times the median stretch's gradient
 _TAIL = 5  # the last fifth of a stretch sees too little of what its actions cause
 _FEWEST = 20  # steps in a region, for its gains to change
+_EXACT = 2e-3  # of an entry's change
 _DAMPINGS = np.logspace(-4, 4, 65)
 
 
@@ -35,7 +36,7 @@ def newton_step(
     put down to disturbances and answered by feedforward, which leaves the loop's stability alone.
     """
     slopes, histories, weights = _samples(gains, flight, replay)
-    pooled, (_, m, d) = np.concatenate(histories), gains.shape
+    pooled, d = np.concatenate(histories), gains.shape[2]
     change = np.zeros_like(gains)
     for j, weight in enumerate(np.moveaxis(weights, 2, 0)):
         if weight.sum() < _FEWEST:
@@ -45,7 +46,7 @@ def newton_step(
         caused = quality[:, d:, :d] + quality[:, d:, d:] @ gains[j]
 
         rest = np.concatenate(slopes - histories @ caused.swapaxes(1, 2))
-        signs = _signs(dynamics.mean(axis=0), m, with_state=len(gains) > 1)
+        signs = _signs(dynamics.mean(axis=0), pooled, with_state=len(gains) > 1)
         fits = regress(pooled @ signs.T, rest, weight.reshape(-1, 1), 1)
         gradients = caused + fits.mean(axis=0) @ signs
         missed = slopes - histories @ gradients.swapaxes(1, 2)
@@ -97,19 +98,25 @@ def _spectral_radius(matrices: Array) -> Array:
     return np.exp(logs)
 
 
-def _signs(dynamics: Array, m: int, with_state: bool) -> Array:
+def _signs(dynamics: Array, histories: Array, with_state: bool) -> Array:
     """Rows that give, from a history, 1 and the disturbances that its steps reveal.
 
     Where there are several regions, each one's model misses what the others do, and the state
-    is a sign of that.
+    is a sign of that. An entry that the model explains almost exactly reveals nothing: a gain on
+    its rounding errors would be huge, and would answer the first sensor noise with a jolt.
     """
-    n, d = len(dynamics), dynamics.shape[1] - m
+    n, d = len(dynamics), histories.shape[1]
+    m = dynamics.shape[1] - d
     entries = np.eye(d)
     signs = [entries[: 1 + n * with_state]]
     plain = ~dynamics[:, 1 + n : d].any(axis=1)
     for start in range(1, d - n, n + m):
         after, action, before = np.split(entries[start : start + 2 * n + m], [n, n + m])
-        signs.append((after - dynamics[:, 1 : 1 + n] @ before - dynamics[:, d:] @ action)[plain])
+        disturbance = after - dynamics[:, 1 : 1 + n] @ before - dynamics[:, d:] @ action
+        unexplained, change = (
+            (histories @ rows.T).std(axis=0) for rows in (disturbance, after - before)
+        )
+        signs.append(disturbance[plain & (unexplained > _EXACT * change)])
     return np.vstack(signs)
 
 

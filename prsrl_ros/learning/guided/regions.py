@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import log_expit
 
-from prsrl_ros.learning.experience import Array, Indices
+from prsrl_ros.learning.experience import Array, Indices, Mask
 from prsrl_ros.learning.guided.regression import folds, moments
 
 _MOST_REGIONS = 12
@@ -87,7 +87,7 @@ def _best_split(features: Array, targets: Array, border_size: int) -> _Offer:
     table[:, 0] = 1
     half = folds(len(table)) % 2 == 0
 
-    def grams(rows: Array) -> Array:
+    def grams(rows: Mask) -> Array:
         return np.array([part.T @ part for part in (table[rows & half], table[rows & ~half])])
 
     whole = grams(table[:, 0] > 0)

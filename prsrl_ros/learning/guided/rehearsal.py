@@ -90,7 +90,7 @@ class Search:
             candidates = gains + np.multiply.outer(_SHARES, change)
             flights = replay.fly(candidates)
             rewards = replay.mean_rewards(flights)
-            failed = (inside & ~self.limits.contains(flights.following)).any(axis=0)
+            failed = (inside & ~self.limits.contains(flights.following)).sum(axis=0) > 0
             # A shift leaves the loop as it is, and with it the growth.
             growth = replay.growth(candidates, rng) if ensemble.curved else np.zeros(len(_SHARES))
             best = Rehearsal(steps.episode_length * rewards, failed, growth).choice(self.criterion)
