@@ -70,6 +70,6 @@ class PidTeacher:
 
 def example_problem(**settings):
     """The example as a problem for `prsrl_ros.training.episodes`."""
-    lengths = {name: PARAMETERS[name] for name in ("episodes", "steps")}
-    resolved = resolve({"plant": "gym", **lengths, **settings}).changed(**CONFIG.task_settings)
+    learning = {name: PARAMETERS[name] for name in ("episodes", "steps", "history")}
+    resolved = resolve({"plant": "gym", **learning, **settings}).changed(**CONFIG.task_settings)
     return make_problem(resolved, lambda _: ExampleRobot(), PidTeacher)

@@ -4,6 +4,7 @@
     teacher: topic
     episodes: 15
     steps: 400  # 20 s
+    history: 6  # 0.3 s, which covers the thrusters' delay and the transport's
     robot:
       rate_hz: 20.0
       inputs:
