@@ -5,8 +5,9 @@ import time
 
 import numpy as np
 import pytest
+from cart import cart_settings, drive
 from graph_harness import rows, wait_until
-from recorded_runs import assert_bag_matches_log, decoded, kill, saved_episode, trained
+from recorded_runs import assert_bag_matches_log, contents, decoded, kill, saved_episode, trained
 
 from prsrl_ros.learning.methods import METHODS
 from prsrl_ros.runs.bags.reader import open_bag
@@ -87,3 +88,14 @@ def test_the_graph_refuses_a_cut_checkpoint_before_any_node_starts(lab):
     assert run.wait() == 2
     assert "checkpoint.npz is damaged" in run.output and "[INFO]" not in run.output
     assert (folder / "checkpoint.npz").read_bytes() == cut
+
+
+def test_the_graph_refuses_a_run_of_another_mapping_and_names_each_difference(lab):
+    np.savetxt(lab.folder / "a.csv", drive(30), delimiter=",", header="position,speed,force")
+    lab.prsrl("derive", **cart_settings(lab.folder, recordings="a.csv", out="run")).succeeds()
+    before = contents(lab.folder / "run")
+    other = cart_settings(lab.folder, ("odom.y, unit: m/s", "odom.z, unit: km/h"))
+    run = lab.launch(**other, resume="run")
+    assert run.wait() == 2
+    assert "state_units was" in run.output and "state.speed was" in run.output
+    assert contents(lab.folder / "run") == before

@@ -15,12 +15,13 @@ from recorded_runs import contents, trained
 import prsrl_ros
 from prsrl_ros.cli import main
 from prsrl_ros.errors import InputError
-from prsrl_ros.graph.description import Graph
 from prsrl_ros.learning.methods import METHODS
 from prsrl_ros.plants import Helicopter, helicopter_teacher
+from prsrl_ros.plants.catalog import make_problem
 from prsrl_ros.runs.array_tree import write_tree
 from prsrl_ros.runs.checkpoint import read_checkpoint
 from prsrl_ros.runs.folder import RunFolder
+from prsrl_ros.runs.lifecycle import starting_point
 from prsrl_ros.settings.resolve import resolve
 from prsrl_ros.training import train
 
@@ -183,10 +184,9 @@ def test_another_mapping_of_the_same_size_is_refused(tmp_path, use, edit, differ
     derived = cart_settings(tmp_path, recordings=tmp_path / "a.csv", out=tmp_path / "run")
     assert main(["derive", *words(**derived)]) == 0
 
-    other = cart_settings(tmp_path, edit, out=tmp_path / "new", **{use: tmp_path / "run"})
+    other = cart_settings(tmp_path, edit, **{use: tmp_path / "run"})
     with pytest.raises(InputError, match=f"made for another set-up: .*{difference}"):
-        Graph(resolve(other), print)
-    assert not (tmp_path / "new").exists()
+        starting_point(make_problem(resolve(other)))
 
 
 def test_an_evaluation_gives_the_return_of_late_training_and_changes_nothing(learned, capsys):

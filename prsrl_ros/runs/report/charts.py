@@ -22,7 +22,8 @@ def learning_curve(run: Run) -> Plot:
     """The line joins the learner's episodes, from the last one of the teacher's before them."""
     kept = [row for row in run.rows if not row.failed]
     first = next((index for index, row in enumerate(kept) if row.learner_share), len(kept))
-    joined = kept[:first][-1:] + [row for row in kept if row.learner_share]
+    learned = [row for row in kept if row.learner_share]
+    joined = kept[:first][-1:] + learned if learned else kept
     teacher = [] if run.teacher_return is None else [run.teacher_return]
     dotted = kept if len(kept) <= _MOST_DOTS else []
     returns = thinned([row.total_reward for row in joined])
@@ -31,7 +32,8 @@ def learning_curve(run: Run) -> Plot:
     plot.posts([row.episode for row in run.rows if row.failed], "failure")
     for level in teacher:
         plot.level(level, "teacher dashed", f"the teacher alone: {number(level)}")
-    plot.line(thinned([row.episode for row in joined]), returns, "learner bold")
+    episodes = thinned([row.episode for row in joined])
+    plot.line(episodes, returns, "learner bold" if learned else "teacher bold")
     for row in dotted:
         style = "learner" if row.learner_share else "teacher"
         tip = f"episode {row.episode}: {number(row.total_reward)}"
