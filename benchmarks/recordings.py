@@ -42,7 +42,7 @@ FULL_STEPS = 6000
 GOOD_RETURN = -300
 
 
-def throughput(lab: Lab, count: int = 4) -> None:
+def throughput(lab: Lab, count: int = 3) -> None:
     """Pairs of runs without and with the recorder. The method is one that learns in no time."""
     pairs = []
     for pair in range(count):
