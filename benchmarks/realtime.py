@@ -46,15 +46,12 @@ def fly(lab: Lab, seconds: float, busy: bool) -> None:
 
     stamps = np.array([stamp for stamp, _ in decided])
     log = rows(lab.folder / "run")
-    print(
-        f"{len(log)} episodes, {log[-1]['cases']} cases, {sum(int(r['failed']) for r in log)} failures"
-    )
+    failures = sum(int(row["failed"]) for row in log)
+    print(f"{len(log)} episodes, {log[-1]['cases']} cases, {failures} failures")
     median, p99, worst = np.percentile(latencies_ms, [50, 99, 100])
     print(f"observation to command: median {median:.2f} ms, p99 {p99:.2f} ms, worst {worst:.1f} ms")
-    periods = round((stamps[-1] - stamps[0]) * RATE_HZ) + 1
-    print(
-        f"{len(stamps)} commands in {periods} periods, longest gap {1e3 * np.diff(stamps).max():.1f} ms"
-    )
+    periods, gap_ms = round((stamps[-1] - stamps[0]) * RATE_HZ) + 1, 1e3 * np.diff(stamps).max()
+    print(f"{len(stamps)} commands in {periods} periods, longest gap {gap_ms:.1f} ms")
     print("reasons:", dict(Counter(reason for _, reason in decided)))
     print("memory of all processes at each fifth, MB:", [round(size) for size in memory])
     run.kill()

@@ -18,7 +18,7 @@ class GuidedSettings:
     )
     horizon: int = setting(
         120,
-        "How far ahead a change is judged; at most a third of an episode is used",
+        "How far ahead a change is judged, within an episode",
         unit="steps",
         at_least=1,
         at_most=1000,

@@ -12,8 +12,9 @@ from prsrl_ros.learning.guided.history import Log
 from prsrl_ros.learning.guided.home import Home, spreads
 from prsrl_ros.learning.guided.imitation import cloned, imitate
 from prsrl_ros.learning.guided.knowledge import GuidedKnowledge
-from prsrl_ros.learning.guided.rehearsal import Search, refined
 from prsrl_ros.learning.guided.results import Verdict
+from prsrl_ros.learning.guided.returns import Returns, luck_of
+from prsrl_ros.learning.guided.search import Search, refined
 from prsrl_ros.learning.task import Task
 from prsrl_ros.settings import Settings
 
@@ -76,12 +77,15 @@ class GuidedImprover:
             return knowledge
         steps = example.transitions(controller.depth, controller.rest)
         controller = cloned(controller, steps[steps.sources == Source.LEARNER])
-        returns = [self._return(episode) for episode in best if self._comparable(episode)]
+        comparable = list(filter(self._comparable, best))
+        returns = Returns(
+            *(np.array([*map(f, comparable)], float) for f in (self._return, luck_of))
+        )
         return replace(
             knowledge.revised(controller=controller, noise=_LEAST_NOISE),
             verified=controller,
             log=log.extended(*best) if shown else log,
-            results=replace(knowledge.results, learner=np.array(returns, dtype=float)),
+            results=replace(knowledge.results, learner=returns),
             flights=len(best),
         )
 
@@ -126,7 +130,7 @@ class GuidedImprover:
         value = self._return(episode)
         if value is None and not episode.failed:
             return knowledge
-        return replace(knowledge, results=knowledge.results.with_teacher(value))
+        return replace(knowledge, results=knowledge.results.with_teacher(value, luck_of(episode)))
 
     def _return(self, episode: Episode) -> float | None:
         """The return, or None if others drove too much or too little was seen to tell."""
@@ -155,7 +159,7 @@ class GuidedImprover:
         elif value is None:
             verdict = Verdict.UNCLEAR
         else:
-            results, verdict = results.with_learner(value, again)
+            results, verdict = results.with_learner(value, luck_of(episode), again)
         if (again and episode.failed) or results.trail_teacher():
             return knowledge.restarted()
 

@@ -8,10 +8,10 @@ from prsrl_ros.learning.experience import Array, Indices, Mask
 from prsrl_ros.learning.guided.dynamics import fit_dynamics
 from prsrl_ros.learning.guided.history import Transitions
 from prsrl_ros.learning.guided.home import Home
-from prsrl_ros.learning.guided.regression import FOLDS, held_out, moments, regress
+from prsrl_ros.learning.guided.regression import held_out, jackknife, moments, regress
 
 _JUMP = 5.0  # times the usual change
-_REWARD_ROWS = 1500
+_LATEST = slice(-1500, None)  # the steps that a reward is fitted to
 _ROWS_PER_PRODUCT = 3  # of the quadratic
 _UNEXPLAINED = 0.06  # the most of the reward's variance that a quadratic may leave
 _CHATTER = 0.015  # the cost of changing the actions by σ, in standard deviations of the reward
@@ -25,7 +25,6 @@ class Ensemble:
 
     dynamics: Array  # (M, J, n, d + m), how the next state depends on (history, action)
     reward: Array  # (M, J, k, k), a quadratic form in `reward_inputs`
-    curved: bool  # if not, the reward is linear: it shows which way to move, but not how to respond
 
 
 def reward_inputs(histories: Array, actions: Array, following: Array) -> Array:
@@ -34,30 +33,32 @@ def reward_inputs(histories: Array, actions: Array, following: Array) -> Array:
     return np.concatenate([histories[..., :newest], following, actions], -1)
 
 
-def fit_ensemble(steps: Transitions, weights: Array, home: Home, sigma: float) -> Ensemble:
-    """Fit to `steps`, which count in each region by `weights` (N, J).
-
-    The reward gets two small costs. One is for restless actions, which would wear the actuators
-    and leave no margin for the models' errors. The other is for straying from `home`: a reward
-    may care little about an entry that is fatal at some distance.
-    """
-    relevance, latest = weights.sum(axis=1), slice(-_REWARD_ROWS, None)
-    smooth = weights * without_jumps(steps, relevance)[:, None]
-    reward = _quadratic_reward(steps[latest], smooth[latest])
+def fit_quadratic(steps: Transitions, weights: Array, costs: Array) -> Ensemble | None:
+    """Fit to `steps`, which count in each region by `weights` (N, J), if a quadratic fits."""
+    smooth = weights * without_jumps(steps, weights.sum(axis=1))[:, None]
+    reward = _quadratic_reward(steps[_LATEST], smooth[_LATEST])
     if reward is None:
-        return _first_order(steps[latest], weights[latest])
+        return None
+    return Ensemble(jackknife(fit_dynamics(steps, smooth)), reward - costs)
 
+
+def restraint(steps: Transitions, relevance: Array, home: Home, sigma: float) -> Array:
+    """Two small costs to take from the reward, as a quadratic form in `reward_inputs`.
+
+    One is for restless actions, which would wear the actuators and leave no margin for the
+    models' errors. The other is for straying from `home`: a reward may care little about an entry
+    that is fatal at some distance.
+    """
     n, m = steps.states.shape[1], steps.actions.shape[1]
-    entries = np.eye(reward.shape[-1])
+    entries = np.eye(1 + 2 * (n + m))
     chatter = (entries[-m:] - entries[1 + n : 1 + n + m]) / sigma
     straying = (entries[-n - m : -m] - np.outer(home.centre, entries[0])) / home.spread[:, None]
     costs = _CHATTER / m * chatter.T @ chatter + _STRAYING * straying.T @ straying
-    spread = moments(steps.rewards[latest], relevance[latest])[1]
-    reward = reward - spread * costs
-    return Ensemble(_spread_out(fit_dynamics(steps, smooth)), reward, curved=True)
+    spread = moments(steps.rewards[_LATEST], relevance[_LATEST])[1]
+    return np.nan_to_num(spread, posinf=0) * costs
 
 
-def without_jumps(steps: Transitions, relevance: Array) -> Mask:
+def without_jumps(steps: Transitions, relevance: Array, size: float = _JUMP) -> Mask:
     """The steps in which no entry of the state jumped, as one does when a goal is replaced."""
     change = steps.following - steps.states
     surprise = np.diff(change, axis=0, prepend=0) * (steps.ages[:, None] > 0)
@@ -66,29 +67,29 @@ def without_jumps(steps: Transitions, relevance: Array) -> Mask:
     for _ in range(3):
         usual = np.sqrt(np.average(surprise**2, axis=0, weights=relevance * smooth + 1e-300))
         smooth[:] = (surprise <= _JUMP * usual).all(axis=1)
-    return smooth
+    return (surprise <= size * usual).all(axis=1)
 
 
-def _first_order(steps: Transitions, weights: Array) -> Ensemble:
+def fit_first_order(steps: Transitions, weights: Array) -> Ensemble:
     """Linear models of the variation within episodes.
 
     Between episodes everything drifts together as the policy improves, which says little of what
-    causes what.
+    causes what. Such models show which way to move, but not how to respond.
     """
+    steps, weights = steps[_LATEST], weights[_LATEST]
     n, m, d = steps.states.shape[1], steps.actions.shape[1], steps.histories.shape[1]
     table = np.column_stack([steps.states, steps.actions, steps.following, steps.rewards])
     table = _within_episodes(table, steps.episodes)
     features = np.column_stack([np.ones(len(steps)), table[:, : n + m]])
-    slopes = _spread_out(regress(features, table[:, n + m :], weights, 1, ((1e-6, _RIDGE),)))[
-        ..., 1:
-    ]
+    fits = regress(features, table[:, n + m :], weights, 1, ((1e-6, _RIDGE),))
+    slopes = jackknife(fits)[..., 1:]
 
     size = 1 + 2 * (n + m)
     dynamics = np.zeros((*slopes.shape[:2], n, d + m))
     dynamics[..., np.r_[1 : 1 + n, d : d + m]] = slopes[:, :, :n]
     reward = np.zeros((*slopes.shape[:2], size, size))
     reward[..., 0, np.r_[1 : 1 + n, size - m : size]] = slopes[:, :, n]
-    return Ensemble(dynamics, _symmetric(reward), curved=False)
+    return Ensemble(dynamics, _symmetric(reward))
 
 
 def _quadratic_reward(steps: Transitions, weights: Array) -> Array | None:
@@ -101,7 +102,7 @@ def _quadratic_reward(steps: Transitions, weights: Array) -> Array | None:
 
     count = n + m
     pairs = np.hstack([np.diag_indices(count), np.triu_indices(count, 1)])
-    if not steps.test_slopes or relevance.sum() < _ROWS_PER_PRODUCT * pairs.shape[1]:
+    if relevance.sum() < _ROWS_PER_PRODUCT * pairs.shape[1]:
         return None
 
     def fitted(chosen: Array, products: int, weights: Array) -> tuple[float, Array]:
@@ -118,7 +119,7 @@ def _quadratic_reward(steps: Transitions, weights: Array) -> Array | None:
     if not error < _UNEXPLAINED * variation:
         return None
 
-    fit = _spread_out(fits)[:, :, 0]
+    fit = jackknife(fits)[:, :, 0]
     curvature = np.zeros((*fit.shape[:2], count, count))
     curvature[..., pairs[0], pairs[1]] = fit[..., 1 + count :]
 
@@ -140,9 +141,3 @@ def _within_episodes(table: Array, episodes: Indices) -> Array:
 
 def _symmetric(matrices: Array) -> Array:
     return (matrices + matrices.swapaxes(-1, -2)) / 2
-
-
-def _spread_out(fits: Array) -> Array:
-    """The jackknife: scale leave-one-fold-out fits so that their spread is the standard error."""
-    mean = fits.mean(axis=0)
-    return mean + np.sqrt(FOLDS - 1) * (fits - mean)

@@ -4,15 +4,18 @@ import numpy as np
 
 from prsrl_ros.learning.experience import Array
 from prsrl_ros.learning.guided.history import advanced
-from prsrl_ros.learning.guided.model import Ensemble, reward_inputs
-from prsrl_ros.learning.guided.regression import regress
+from prsrl_ros.learning.guided.model import reward_inputs
+from prsrl_ros.learning.guided.regions import Regions
+from prsrl_ros.learning.guided.regression import moments, regress
 from prsrl_ros.learning.guided.replay import Flights, Replay
+from prsrl_ros.learning.guided.smooth_replay import SmoothReplay
 
 _DOUBT = 0.4  # turns the variance between the models into that of their mean
 _OUTLIER = 3.0  # times the median stretch's gradient
 _TAIL = 5  # the last fifth of a stretch sees too little of what its actions cause
 _FEWEST = 20  # steps in a region, for its gains to change
 _EXACT = 2e-3  # of an entry's change
+_RIDGE = 0.02
 _DAMPINGS = np.logspace(-4, 4, 65)
 
 
@@ -26,9 +29,33 @@ def shift(gains: Array, flight: Flights, replay: Replay, radius: float) -> Array
     return change * (weights.sum(axis=(0, 1)) >= _FEWEST)[:, None, None]
 
 
-def newton_step(
-    gains: Array, flight: Flights, replay: Replay, ensemble: Ensemble, radius: float
+def ascent(
+    gains: Array, flight: Flights, replay: SmoothReplay, regions: Regions, radius: float
 ) -> Array:
+    """A change (J, m, d) by `radius` (RMS): the laws of the state that are most like the gradient.
+
+    All regions share one part of it, so that one with few steps follows the others.
+    """
+    slopes, histories, weights = map(np.concatenate, _samples(gains, flight, replay))
+    learners = weights.any(axis=1) & slopes.any(axis=1)
+    change, size = np.zeros_like(gains), regions.borders.shape[1]
+    if learners.sum() < _FEWEST:
+        return change
+    slopes, states = slopes[learners], histories[learners, :size]
+    mean, spread = moments(states, np.ones(len(states)))
+    mean[0], spread[0] = 0.0, 1.0
+    shares = np.column_stack([np.ones(len(states)), regions.weights(states)])
+    features = (shares[..., None] * ((states - mean) / spread)[:, None]).reshape(len(states), -1)
+    gram = features.T @ features + _RIDGE * len(states) * np.eye(features.shape[1])
+    fit = np.linalg.solve(gram, features.T @ slopes)
+    fit *= radius / (np.sqrt(((features @ fit) ** 2).mean()) + 1e-300)
+    laws = fit.reshape(-1, size, gains.shape[1]).swapaxes(1, 2) / spread
+    laws[..., 0] -= laws @ mean
+    change[..., :size] = laws[0] + laws[1:]
+    return change
+
+
+def newton_step(gains: Array, flight: Flights, replay: Replay, radius: float) -> Array:
     """A step (J, m, d) of policy iteration that moves no region's actions by over `radius` (RMS).
 
     It needs to know, as a linear function of the history, how an action changes the rewards to
@@ -36,7 +63,7 @@ def newton_step(
     put down to disturbances and answered by feedforward, which leaves the loop's stability alone.
     """
     slopes, histories, weights = _samples(gains, flight, replay)
-    pooled, d = np.concatenate(histories), gains.shape[2]
+    pooled, d, ensemble = np.concatenate(histories), gains.shape[2], replay.ensemble
     change = np.zeros_like(gains)
     for j, weight in enumerate(np.moveaxis(weights, 2, 0)):
         if weight.sum() < _FEWEST:
@@ -57,14 +84,14 @@ def newton_step(
     return change
 
 
-def _samples(gains: Array, flight: Flights, replay: Replay) -> list[Array]:
+def _samples(gains: Array, flight: Flights, replay: Replay | SmoothReplay) -> list[Array]:
     """The replay's gradients, histories and regions' weights, with axes (model, step, entry)."""
     slopes = replay.gradient(gains, flight)
     sizes = np.sqrt((slopes**2).sum(axis=(0, 1, 4), keepdims=True)) + 1e-300
     slopes = slopes * np.minimum(1, _OUTLIER * np.median(sizes) / sizes)
     tail = len(slopes) // _TAIL
     head = len(slopes) - tail
-    weights = replay.weights[:head] * replay.live[tail:, ..., None]
+    weights = replay.stretches.weights[:head] * replay.stretches.live[tail:, ..., None]
     return [
         part[:head, 0].transpose(1, 2, 0, 3).reshape(part.shape[2], -1, part.shape[4])
         for part in (slopes, flight.histories, weights)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import log_expit
+from scipy.special import expit, log_expit
 
 from prsrl_ros.learning.experience import Array, Indices, Mask
 from prsrl_ros.learning.guided.regression import folds, moments
@@ -35,6 +35,14 @@ class Regions:
         logits = histories[..., : self.borders.shape[1]] @ self.borders.T
         either, below = self._paths
         return np.exp(log_expit(logits) @ either - logits @ below)
+
+    def back(self, histories: Array, worth: Array) -> Array:
+        """What each history's entries are worth, given the `worth` (..., J) of its weights."""
+        size, (either, below) = self.borders.shape[1], self._paths
+        logits, worth = histories[..., :size] @ self.borders.T, worth * self.weights(histories)
+        back = np.zeros_like(histories)
+        back[..., :size] = (worth @ either.T * expit(-logits) - worth @ below.T) @ self.borders
+        return back
 
     def refined(self, features: Array, targets: Array, floor: float) -> tuple["Regions", Indices]:
         """Split while that helps a linear fit of `targets` (N, q) to `features` (N, p).

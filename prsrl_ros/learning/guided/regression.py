@@ -78,6 +78,12 @@ def held_out(fits: Array, features: Array, weights: Array) -> Array:
     return predicted
 
 
+def jackknife(fits: Array) -> Array:
+    """Scale `regress`'s fits so that their spread is the standard error."""
+    mean = fits.mean(axis=0)
+    return mean + np.sqrt(FOLDS - 1) * (fits - mean)
+
+
 def _shrunk(held_out: Array, prior: Array, essential: int, penalties: Penalties) -> Array:
     """Ridge regression towards `prior`, with the best penalty for each region and target."""
     size = prior.shape[2]

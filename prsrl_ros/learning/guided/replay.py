@@ -5,6 +5,7 @@ disturbances, goals and starts stay in, and no model's drift does. Each of the M
 its own W stretches of H steps.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,13 +14,16 @@ from prsrl_ros.learning.experience import Array, Indices, Mask
 from prsrl_ros.learning.guided.history import Transitions, advanced
 from prsrl_ros.learning.guided.model import Ensemble, reward_inputs
 from prsrl_ros.learning.guided.policy import Controller
-from prsrl_ros.learning.guided.regression import moments
+from prsrl_ros.learning.guided.regression import FOLDS, moments
 
 _STEPS = 3600  # that are replayed
 _RELEVANT = 0.5  # of the most relevant stretch
 _FARTHEST = 30.0  # standard deviations from the record
 _KICK = 1e-9
-_OVERDRIVE = 1.3
+OVERDRIVE = 1.3
+
+Back = Callable[[int, Array], Array]
+"""From a step's number and the worth of an output, the worth of the inputs."""
 
 
 @dataclass(frozen=True)
@@ -29,71 +33,83 @@ class Flights:
     histories: Array
     actions: Array
     following: Array
+    rewards: Array
+
+    @property
+    def reward_inputs(self) -> Array:
+        return reward_inputs(self.histories, self.actions, self.following)
 
     def only(self, candidate: int) -> "Flights":
         return Flights(*(part[:, candidate, None] for part in vars(self).values()))
 
 
-class Replay:
+class Stretches:
+    """The part of the record that is replayed. Arrays begin with the axes (H, 1, M, W)."""
+
     def __init__(
-        self,
-        steps: Transitions,
-        relevance: Array,
-        controller: Controller,
-        ensemble: Ensemble,
-        horizon: int,
+        self, steps: Transitions, relevance: Array, controller: Controller, horizon: int
     ) -> None:
-        rows, live = _stretches(steps.episodes, relevance, horizon, len(ensemble.dynamics))
+        rows, live = _dealt(steps.episodes, relevance, horizon, FOLDS)
         self.live: Mask = live[:, None]  # False beyond the end of a short stretch
         self.record = steps[rows[:, None]]
         self.weights = controller.regions.weights(self.record.histories)
-        self._teachers = (self.weights @ controller.deferred >= 0.5)[..., None]
-        self._imitation = controller.teacher
-        self._ensemble = ensemble
-        self._spread = moments(steps.following, relevance)[1]
-
-    def fly(self, candidates: Array) -> Flights:
-        """Replay with each of `candidates` (C, J, m, d) as the gains."""
-        record, laws = self.record, candidates[:, None]
-        planned = _Blend(laws)(record.histories, self.weights)
-        planned = np.where(self._teachers, record.actions, planned)
-        moved = self._departures(laws, planned, record.actions, self._teachers, 1.0)
-        return Flights(
-            record.histories + moved.histories,
-            record.actions + moved.actions,
-            record.following + moved.following,
-        )
+        self.teachers: Mask = (self.weights @ controller.deferred >= 0.5)[..., None]
+        self.spread = moments(steps.following, relevance)[1]
 
     def mean_rewards(self, flights: Flights) -> Array:
-        """Shape (C, M, W): the recorded rewards, plus the models' account of the difference."""
-        before, after = _reward_inputs(self.record), _reward_inputs(flights)
-        extra = _Blend(self._ensemble.reward)(after - before, self.weights) * (after + before)
-        rewards = self.record.rewards + extra.sum(axis=-1)
-        return (rewards * self.live).sum(axis=0) / self.live.sum(axis=0)
+        """Shape (C, M, W)."""
+        return (flights.rewards * self.live).sum(axis=0) / self.live.sum(axis=0)
 
-    def gradient(self, gains: Array, flight: Flights) -> Array:
-        """How each action of the flight of `gains` changes the rewards to come (the adjoint)."""
-        n, (_, m, d) = len(self._spread), gains.shape
-        paid = 2 * _Blend(self._ensemble.reward)(_reward_inputs(flight), self.weights)
-        paid *= self.live[..., None]
-        dynamics, laws, imitation = (
-            _Blend(matrices.swapaxes(-1, -2))
-            for matrices in (self._ensemble.dynamics, gains, self._imitation)
-        )
-        free = np.abs(flight.actions) < 1
+    def adjoint(
+        self, flight: Flights, paid: Array, plant: Back, laws: Back, imitation: Back
+    ) -> Array:
+        """How each action changes the rewards to come. `paid` is the worth of `reward_inputs`."""
+        n, m, d = (x.shape[-1] for x in (flight.following, flight.actions, flight.histories))
+        paid, free = paid * self.live[..., None], np.abs(flight.actions) < 1
         worth, slopes = np.zeros_like(flight.histories[0]), np.empty_like(flight.actions)
-        for t, weights in reversed(list(enumerate(self.weights))):
+        for t in reversed(range(len(slopes))):
             # `worth` is that of the next history, (1, next state, action, state, ...).
-            back = dynamics(worth[..., 1 : 1 + n] + paid[t, ..., -n - m : -m], weights)
+            back = plant(t, worth[..., 1 : 1 + n] + paid[t, ..., -n - m : -m])
             slope = back[..., d:] + worth[..., 1 + n : 1 + n + m] + paid[t, ..., -m:]
             slopes[t] = slope = slope * free[t]
             back[..., 1 : d - n - m] += worth[..., 1 + n + m :]
             back[..., : 1 + n + m] += paid[t, ..., : 1 + n + m]
-            feedback = laws(slope, weights)
-            if self._teachers[t].any():
-                feedback = np.where(self._teachers[t], imitation(slope, weights), feedback)
+            feedback = laws(t, slope)
+            if self.teachers[t].any():
+                feedback = np.where(self.teachers[t], imitation(t, slope), feedback)
             worth = back[..., :d] + feedback
-        return slopes * ~self._teachers
+        return slopes * ~self.teachers
+
+
+class Replay:
+    """On linear models, and with each step in the regions where it was recorded."""
+
+    def __init__(self, stretches: Stretches, controller: Controller, ensemble: Ensemble) -> None:
+        self.stretches, self.ensemble, self._imitation = stretches, ensemble, controller.teacher
+
+    def fly(self, candidates: Array) -> Flights:
+        """Replay with each of `candidates` (C, J, m, d) as the gains."""
+        record, weights = self.stretches.record, self.stretches.weights
+        laws, teachers = candidates[:, None], self.stretches.teachers
+        planned = np.where(teachers, record.actions, Blend(laws)(record.histories, weights))
+        moved = self._departures(laws, planned, record.actions, teachers, 1.0)
+        recorded = record.histories, record.actions, record.following
+        histories, actions, following = (x + dx for x, dx in zip(recorded, moved, strict=True))
+        before, after = reward_inputs(*recorded), reward_inputs(histories, actions, following)
+        extra = Blend(self.ensemble.reward)(after - before, weights) * (after + before)
+        return Flights(histories, actions, following, record.rewards + extra.sum(axis=-1))
+
+    def gradient(self, gains: Array, flight: Flights) -> Array:
+        """How each action of the flight of `gains` changes the rewards to come."""
+        weights = self.stretches.weights
+
+        def back(matrices: Array) -> Back:
+            transposed = Blend(matrices.swapaxes(-1, -2))
+            return lambda t, worth: transposed(worth, weights[t])
+
+        paid = 2 * Blend(self.ensemble.reward)(flight.reward_inputs, weights)
+        plant, laws, imitation = map(back, (self.ensemble.dynamics, gains, self._imitation))
+        return self.stretches.adjoint(flight, paid, plant, laws, imitation)
 
     def growth(self, candidates: Array, rng: np.random.Generator) -> Array:
         """How much a small kick grows under each candidate, in the worst of two hard cases.
@@ -101,27 +117,29 @@ class Replay:
         In one the actuators are stronger than the models say. In the other a coin decides at
         each step between the candidate and the teacher, as it does at the edge of the gate.
         """
-        teachers = self._teachers[..., :2, :].copy()
+        teachers = self.stretches.teachers[..., :2, :].copy()
         teachers[..., 0, :] |= rng.random(teachers[..., 0, :].shape) < 0.5
-        kick = np.zeros_like(self.record.actions[..., :2, :])
+        kick = np.zeros_like(self.stretches.record.actions[..., :2, :])
         kick[0] = _KICK * rng.standard_normal(kick.shape[1:])
-        strength = np.array([[1.0], [_OVERDRIVE]])
-        moved = self._departures(candidates[:, None], kick, 0 * kick, teachers, strength)
-        sizes = ((moved.following / self._spread) ** 2).sum(axis=-1)
+        strength = np.array([[1.0], [OVERDRIVE]])
+        *_, moved = self._departures(candidates[:, None], kick, 0 * kick, teachers, strength)
+        sizes = ((moved / self.stretches.spread) ** 2).sum(axis=-1)
         half = len(sizes) // 2
         growth = sizes[half:].sum(axis=0) / (sizes[:half].sum(axis=0) + 1e-300)
         return np.where(sizes.max(axis=0) < 1, growth, np.inf).max(axis=(1, 2))
 
     def _departures(
         self, gains: Array, planned: Array, recorded: Array, teachers: Mask, strength: Array | float
-    ) -> Flights:
-        """How flights depart from the record, if they plan other actions than the recorded."""
-        dynamics, laws, imitation = map(_Blend, (self._ensemble.dynamics, gains, self._imitation))
+    ) -> tuple[Array, Array, Array]:
+        """How histories, actions and next states depart from the record, given other plans."""
+        dynamics, laws, imitation = map(Blend, (self.ensemble.dynamics, gains, self._imitation))
         shape = (len(planned), len(gains), *planned.shape[2:4])
         histories = np.zeros((*shape, gains.shape[-1]))
-        actions, following = (np.empty((*shape, k)) for k in (gains.shape[-2], len(self._spread)))
-        history, farthest = histories[0], _FARTHEST * self._spread
-        for t, weights in enumerate(self.weights[..., : shape[-1], :]):
+        actions, following = (
+            np.empty((*shape, k)) for k in (gains.shape[-2], len(self.stretches.spread))
+        )
+        history, farthest = histories[0], _FARTHEST * self.stretches.spread
+        for t, weights in enumerate(self.stretches.weights[..., : shape[-1], :]):
             response = laws(history, weights)
             if teachers[t].any():
                 response = np.where(teachers[t], imitation(history, weights), response)
@@ -130,10 +148,10 @@ class Replay:
             state = np.minimum(np.maximum(state, -farthest), farthest)
             histories[t], actions[t], following[t] = history, action, state
             history = advanced(history, action, state)
-        return Flights(histories, actions, following)
+        return histories, actions, following
 
 
-class _Blend:
+class Blend:
     """Matrices (..., J, q, p), applied to rows (..., W, p) and blended by weights (..., W, J)."""
 
     def __init__(self, matrices: Array) -> None:
@@ -148,13 +166,7 @@ class _Blend:
         return (weights[..., None, :] @ each)[..., 0, :]
 
 
-def _reward_inputs(steps: Flights | Transitions) -> Array:
-    return reward_inputs(steps.histories, steps.actions, steps.following)
-
-
-def _stretches(
-    episodes: Indices, relevance: Array, horizon: int, models: int
-) -> tuple[Indices, Mask]:
+def _dealt(episodes: Indices, relevance: Array, horizon: int, models: int) -> tuple[Indices, Mask]:
     """Cut episodes into stretches, and deal out the latest relevant ones: rows (H, M, W)."""
     pieces = [
         piece

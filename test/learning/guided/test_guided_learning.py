@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from guided_toys import altered, cart_problem, cart_run, evaluated, soft_spring
+from guided_toys import Cart, altered, cart_problem, cart_run, evaluated, soft_spring
 
 from prsrl_ros import training
 from prsrl_ros.learning.experience import Source
@@ -37,6 +37,28 @@ def test_the_business_earns_half_as_much_again_within_thirty_episodes():
 def test_the_cart_costs_a_tenth_of_what_it_does_with_the_teacher(delay, seed):
     problem = cart_problem(delay, seed=seed, episodes=14)
     assert evaluated(problem, finished(problem)) > teachers_return(problem) / 10
+
+
+class Ferry(Cart):
+    """It starts on either side and pays for its distance, which no quadratic and no shift fits."""
+
+    def reset(self, *, seed=None):
+        super().reset(seed=seed)
+        self._steps = 0
+        return self._state.copy(), {}
+
+    def step(self, action):
+        if self._steps % 30 == 0:
+            self._state[0] = self._rng.choice([-1, 1]) * self._rng.uniform(0.8, 1.2)
+        self._steps += 1
+        state, _, *rest = super().step(np.asarray(action) - 0.1)
+        return state, -np.tanh(2 * abs(state[0])), *rest
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_slopes_are_learned_for_a_reward_that_is_no_quadratic(seed):
+    problem = replace(cart_problem(seed=seed, episodes=18), plant_factory=lambda _: Ferry())
+    assert evaluated(problem, finished(problem)) > 0.75 * teachers_return(problem)
 
 
 def test_a_trembling_teacher_is_imitated_without_the_tremor():

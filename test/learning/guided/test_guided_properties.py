@@ -4,17 +4,20 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from guided_toys import altered, cart_problem, cart_run
+from guided_toys import altered, cart_problem, cart_run, linear_replay, steps_of
 
 from prsrl_ros import training
 from prsrl_ros.learning.experience import EMPTY, Episode, Source
 from prsrl_ros.learning.guided import GuidedImprover, known
 from prsrl_ros.learning.guided.dynamics import fit_dynamics
 from prsrl_ros.learning.guided.history import Log
-from prsrl_ros.learning.guided.model import fit_ensemble
+from prsrl_ros.learning.guided.model import restraint
 from prsrl_ros.learning.guided.regions import Regions
 from prsrl_ros.learning.guided.regression import blend, held_out, regress
-from prsrl_ros.learning.guided.replay import Replay
+from prsrl_ros.learning.guided.replay import Stretches
+from prsrl_ros.learning.guided.returns import Returns, luck_of
+from prsrl_ros.learning.guided.smooth import fit_smooth
+from prsrl_ros.learning.guided.smooth_replay import SmoothReplay
 from prsrl_ros.learning.task import Box, Task
 from prsrl_ros.settings import Settings
 
@@ -35,23 +38,48 @@ def test_the_policy_sees_the_histories_that_the_models_are_fitted_to(seed):
     assert actions == pytest.approx(policy.controller.actions(steps.histories).clip(-1, 1))
 
 
+def smooth_replay(knowledge, controller):
+    steps = steps_of(knowledge)
+    everywhere = np.ones(len(steps))
+    return SmoothReplay(
+        Stretches(steps, everywhere, controller, 40),
+        controller,
+        fit_smooth(steps, everywhere, np.random.default_rng(0)),
+        restraint(steps, everywhere, knowledge.home, 0.05),
+    )
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_the_adjoint_is_the_gradient_of_the_replay(seed):
     knowledge = cart_run()[-1].knowledge
     controller = knowledge.verified
-    steps = knowledge.log.transitions(3, controller.rest)
-    weights = controller.regions.weights(steps.histories)
-    ensemble = fit_ensemble(steps, weights, knowledge.home, 0.05)
-    replay = Replay(steps, np.ones(len(steps)), controller, ensemble, 40)
+    replay = linear_replay(knowledge, controller, 40)
     change = 1e-5 * np.random.default_rng(seed).standard_normal(controller.gains.shape)
 
     flights = replay.fly(controller.gains + np.array([0 * change, change, -change]))
-    _, up, down = (replay.mean_rewards(flights) * replay.live.sum(axis=0)).sum(axis=(1, 2))
-    moved = blend(
-        change, flights.histories[:, 0].reshape(-1, 12), replay.weights.reshape(-1, len(change))
-    )
+    _, up, down = (flights.rewards * replay.stretches.live).sum(axis=(0, 2, 3))
+    weights = replay.stretches.weights.reshape(-1, len(change))
+    moved = blend(change, flights.histories[:, 0].reshape(-1, 12), weights)
     slopes = replay.gradient(controller.gains, flights.only(0))
     assert (slopes.ravel() @ moved.ravel()) == pytest.approx((up - down) / 2, rel=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_adjoint_is_the_gradient_of_a_smooth_replay_across_a_border(seed, monkeypatch):
+    monkeypatch.setattr("prsrl_ros.learning.guided.smooth_replay._BEYOND", 99)  # no clipping
+    rng, knowledge = np.random.default_rng(seed), cart_run()[2].knowledge
+    halves = Regions(borders=np.array([[-5.0, 8.0, 3.0]]), sides=np.array([[-1.0], [1.0]]))
+    controller = knowledge.verified.on(halves, np.array([0, 0]))
+    gains = controller.gains + 0.01 * rng.standard_normal(controller.gains.shape)
+    replay = smooth_replay(knowledge, controller)
+    change = 1e-3 * rng.standard_normal(gains.shape)
+
+    flights = replay.fly(gains + np.array([0 * change, change, -change]))
+    _, up, down = (flights.rewards * replay.stretches.live).sum(axis=(0, 2, 3))
+    histories = flights.histories[:, 0].reshape(-1, 12)
+    moved = blend(change, histories, halves.weights(histories))
+    slopes = replay.gradient(gains, flights.only(0))
+    assert (slopes.ravel() @ moved.ravel()) == pytest.approx((up - down) / 2, rel=0.01)
 
 
 @pytest.mark.parametrize("delay", [0, 1, 2])
@@ -109,3 +137,26 @@ def test_any_finite_episodes_leave_a_finite_policy_within_bounds(seed):
     for result in (knowledge, improver.absorb(improver.initial(), flown, rng)):
         for policy in (result.policy, result.best):
             assert (np.abs(policy.suggest(flown[-1].states[0], EMPTY, EMPTY).action) <= 1).all()
+
+
+def test_luck_is_the_reward_after_the_start_and_after_each_jump():
+    episode = cart_run()[0].flight[0]
+    moved = altered(episode, "states", slice(80, None), episode.states[80:] + np.array([2.0, 0]))
+    assert luck_of(episode) == episode.rewards[0]
+    assert luck_of(moved) == pytest.approx(episode.rewards[0] + episode.rewards[80])
+
+
+def test_allowing_for_luck_shows_a_gain_sooner_and_invents_none():
+    rng = np.random.default_rng(0)
+
+    def share_of_wins(gain, told=1.0, own_bad_luck=0.0):
+        def returns(gain, bad_luck):
+            luck = rng.normal(-bad_luck, 1, 10)
+            return Returns(100 + gain + 5 * luck + rng.standard_normal(10), told * luck)
+
+        trials = ((returns(gain, own_bad_luck), returns(0, 0)) for _ in range(300))
+        return np.mean([ours.clearly_above(theirs, 0.98) for ours, theirs in trials])
+
+    assert share_of_wins(3.0) > 0.7 and share_of_wins(3.0, told=0.0) < 0.35
+    assert share_of_wins(0.0) < 0.04
+    assert share_of_wins(3.0, own_bad_luck=2.0) < 0.01

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from guided_toys import altered, cart_problem, cart_run, learned
+from guided_toys import altered, cart_problem, cart_run, learned, linear_replay, steps_of
 from survey_toys import line, seen, suggestion, toy_settings
 
 from prsrl_ros.learning.criteria import make_criterion
@@ -12,10 +12,11 @@ from prsrl_ros.learning.experience import EMPTY, Source
 from prsrl_ros.learning.guided import known
 from prsrl_ros.learning.guided.home import Home
 from prsrl_ros.learning.guided.imitation import imitate
-from prsrl_ros.learning.guided.model import fit_ensemble
-from prsrl_ros.learning.guided.rehearsal import Rehearsal, Search
-from prsrl_ros.learning.guided.replay import Replay
+from prsrl_ros.learning.guided.model import fit_quadratic, restraint
+from prsrl_ros.learning.guided.rehearsal import Rehearsal
 from prsrl_ros.learning.guided.results import Results
+from prsrl_ros.learning.guided.returns import Returns
+from prsrl_ros.learning.guided.search import Search
 from prsrl_ros.learning.methods import make_actor
 from prsrl_ros.learning.task import Box
 
@@ -43,8 +44,11 @@ def same(one, other):
     return np.array_equal(one.gains, other.gains)
 
 
-def steps_of(knowledge):
-    return knowledge.log.transitions(knowledge.verified.depth, knowledge.verified.rest)
+def results_of(teacher, learner):
+    return Results(
+        teacher=Returns(np.array(teacher, dtype=float), np.zeros(len(teacher))),
+        learner=Returns(np.array(learner, dtype=float), np.zeros(len(learner))),
+    )
 
 
 def grown(knowledge, episode, limits=ANYWHERE, capacity=10_000):
@@ -171,7 +175,7 @@ def test_a_failure_of_the_verified_controller_hands_whole_episodes_back(knowledg
 
 
 def test_a_learner_that_is_stuck_below_the_teacher_starts_again(knowledge, flight):
-    results = Results(teacher=np.array([-10.0, -11, -12]), learner=np.array([-50.0, -52] * 4))
+    results = results_of([-10, -11, -12], [-50, -52] * 4)
     stuck = replace(flight, rewards=np.full(len(flight), -51 / len(flight)))
     assert learned(replace(knowledge, results=results), stuck).restarts == 1
 
@@ -179,12 +183,16 @@ def test_a_learner_that_is_stuck_below_the_teacher_starts_again(knowledge, fligh
 def test_the_teacher_is_deployed_until_it_is_clearly_beaten():
     assert [c.knowledge.best.controller.deferred.all() for c in cart_run()[2::7]] == [True, False]
     teacher = np.array([10.0, 14, 12, 16])
-    assert not Results(teacher=teacher, learner=teacher + 2).beat_teacher(EXPECTED, 1)
-    assert Results(teacher=teacher, learner=teacher + 8).beat_teacher(EXPECTED, 1)
+    assert not results_of(teacher, teacher + 2).beat_teacher(EXPECTED, 1)
+    assert results_of(teacher, teacher + 8).beat_teacher(EXPECTED, 1)
+
+
+def test_one_lucky_pair_of_episodes_does_not_beat_the_teacher():
+    assert not results_of([10, 14, 12, 16] * 2, [12] * 10 + [18, 19]).beat_teacher(EXPECTED, 1)
 
 
 def test_the_criterion_must_prefer_the_learner_too():
-    results = Results(teacher=np.array([10.0, 11] * 4), learner=np.array([30.0] * 7 + [9]))
+    results = results_of([10, 11] * 4, [30] * 7 + [9])
     assert results.beat_teacher(EXPECTED, 8)
     assert not results.beat_teacher(make_criterion(toy_settings(criterion="worst_case")), 8)
 
@@ -215,10 +223,8 @@ def test_the_rehearsal_refuses_to_cross_a_soft_limit():
 
 
 def test_the_rehearsal_sees_gains_that_are_unstable_or_have_no_margin(knowledge):
-    steps, controller = steps_of(knowledge), knowledge.verified.imitating()
-    weights = controller.regions.weights(steps.histories)
-    ensemble = fit_ensemble(steps, weights, knowledge.home, knowledge.candidate.sigma)
-    replay = Replay(steps, np.ones(len(steps)), controller, ensemble, 50)
+    controller = knowledge.verified.imitating()
+    replay = linear_replay(knowledge, controller, 50)
     damping = np.eye(1, controller.gains.shape[2], 2)  # the loop's pole passes -1 at -6.3
     candidates = np.array([controller.gains + gain * damping for gain in (-2, -5.5, 2)])
     sound, marginal, unstable = replay.growth(candidates, np.random.default_rng(0))
@@ -247,7 +253,8 @@ def test_the_models_charge_for_straying_towards_a_limit_and_for_chatter(knowledg
 
     def curvatures(limit, sigma):
         home = Home.of(knowledge.log, Box(-np.array([limit, np.inf]), np.array([limit, np.inf])))
-        reward = fit_ensemble(steps, np.ones((len(steps), 1)), home, sigma).reward[:, 0].mean(0)
+        costs = restraint(steps, np.ones(len(steps)), home, sigma)
+        reward = fit_quadratic(steps, np.ones((len(steps), 1)), costs).reward[:, 0].mean(0)
         return -reward[4, 4], -reward[6, 6]  # of the next position, and of the action
 
     free, tight = curvatures(np.inf, 1.0), curvatures(0.4, 0.01)

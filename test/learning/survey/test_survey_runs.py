@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from graph_harness import ROOT, Lab, rows
+from graph_harness import ROOT, Lab, rows, wait_until
 from graph_probe import Probe
 
 from prsrl_interfaces.msg import Command, Observation
@@ -86,12 +86,15 @@ def test_in_real_time_the_plant_gets_the_blend(tmp_path):
     with Lab(tmp_path) as lab, Probe(lab) as probe:
         observations = probe.listen(Observation, "observation")
         commands = probe.listen(Command, "command")
-        lab.launch(resume="run", episodes=9, realtime=True, rate_hz=25, deadline=0.9).succeeds()
+        lab.launch(resume="run", episodes=99, realtime=True, rate_hz=25, deadline=0.9)
+        wait_until(
+            lambda: sum(seen.applied_by == Source.LEARNER for seen in observations) > 20, "blends"
+        )
 
-    at_step = {observation.step: observation for observation in observations}
+    at_step = {(seen.episode, seen.step): seen for seen in observations}
     checked = 0
     for command in commands:
-        before, after = at_step.get(command.step), at_step.get(command.step + 1)
+        before, after = (at_step.get((command.episode, command.step + k)) for k in (0, 1))
         if before and after and after.applied_by == Source.LEARNER:
             weight, advice = command.teacher_weight, helicopter_teacher(before.state)
             assert weight > 0.5

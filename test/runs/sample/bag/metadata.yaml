@@ -2,9 +2,9 @@ rosbag2_bagfile_information:
   version: 8
   storage_identifier: mcap
   starting_time:
-    nanoseconds_since_epoch: 1798943635459033671
+    nanoseconds_since_epoch: 1799070623208377194
   duration:
-    nanoseconds: 4028493227
+    nanoseconds: 2995978443
   message_count: 4079
   topics_with_message_count:
   - topic_metadata:
@@ -56,9 +56,9 @@ rosbag2_bagfile_information:
   files:
   - path: bag_0.mcap
     starting_time:
-      nanoseconds_since_epoch: 1798943635459033671
+      nanoseconds_since_epoch: 1799070623208377194
     duration:
-      nanoseconds: 4028493227
+      nanoseconds: 2995978443
     message_count: 4079
   custom_data: {}
   ros_distro: ''
