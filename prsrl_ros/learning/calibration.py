@@ -13,9 +13,9 @@ _LEAST_SIGMA = 1e-4
 
 def derive_scales(episodes: Sequence[Episode]) -> Array:
     """Each state entry's standard deviation, or 1 for an entry that never moved."""
-    states = np.concatenate([e.states[:-1][e.valid] for e in episodes])
-    spread = states.std(axis=0)
-    return np.where(spread > 1e-9 * np.abs(states).max(axis=0), spread, 1.0)
+    from sklearn.preprocessing import StandardScaler  # slow to import, and no node's loop needs it
+
+    return StandardScaler().fit(np.concatenate([e.states[:-1][e.valid] for e in episodes])).scale_
 
 
 def derive_theta(episodes: Sequence[Episode], scales: Array) -> float:

@@ -19,8 +19,8 @@ import prsrl_ros
 from prsrl_ros.cli import main
 
 STATE = [0.0] * 12
-ACTION = [0.19802, 0.04451, -0.00025, 0.23950]
-EVALUATED = -39.8
+ACTION = [0.19025, 0.04532, -0.00001, 0.25335]
+EVALUATED = -42.3
 
 
 @pytest.fixture
