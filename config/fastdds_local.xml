@@ -8,6 +8,12 @@
         <builtin>
           <discovery_config>
             <ignoreParticipantFlags>FILTER_DIFFERENT_HOST</ignoreParticipantFlags>
+            <!-- Nodes that start together can miss each other's first five announcements, and
+                 the next one comes 3 s later. -->
+            <initialAnnouncements>
+              <count>20</count>
+              <period><sec>0</sec><nanosec>100000000</nanosec></period>
+            </initialAnnouncements>
           </discovery_config>
         </builtin>
       </rtps>
