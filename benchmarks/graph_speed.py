@@ -67,8 +67,8 @@ def command_help(_: Lab) -> dict[str, float]:
 TRIALS: dict[str, Callable[[Lab], dict[str, float]]] = {
     "bare": bare,
     "prsrl": full,
-    "guided": partial(ours, skip=2, timed=2, steps=STEPS),
-    "guided-short": partial(ours, skip=3, timed=8, steps=600),
+    "guided": partial(ours, skip=7, timed=2, steps=STEPS),
+    "demo": partial(ours, skip=1, timed=19, steps=600),
     "start-up": start_up,
     "help": command_help,
 }

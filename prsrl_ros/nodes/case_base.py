@@ -68,7 +68,7 @@ class CaseBaseNode(RunNode):
             if observation.ending:
                 self._records[observation.episode] = self._tracker.record()
                 self._learn()
-        response.suggestion = convert.suggestion_message(suggestion)
+        convert.fill_suggestion(response.suggestion, suggestion)
 
     def _on_result(self, message: msg.EpisodeResult) -> None:
         if message.episode > self._saved_episode:

@@ -85,8 +85,8 @@ def choice_from(command: msg.Command) -> Choice:
     return Choice(source, command.reason, command.distance, command.risk, action, weight)
 
 
-def suggestion_message(suggestion: Suggestion) -> msg.Suggestion:
-    return msg.Suggestion(**_to_fields(suggestion, _SUGGESTED))
+def fill_suggestion(blank: msg.Suggestion, suggestion: Suggestion) -> None:
+    _filled(blank, suggestion, _SUGGESTED)
 
 
 def suggestion_from(message: msg.Suggestion) -> Suggestion:
@@ -94,23 +94,26 @@ def suggestion_from(message: msg.Suggestion) -> Suggestion:
 
 
 def result_message(result: EpisodeResult) -> msg.EpisodeResult:
-    return msg.EpisodeResult(**_to_fields(result, _RESULT))
+    return _filled(msg.EpisodeResult(), result, _RESULT)
 
 
 def result_from(message: msg.EpisodeResult) -> EpisodeResult:
     return EpisodeResult(**_from_fields(message, _RESULT))
 
 
-def _to_fields(value: object, names: dict[str, str]) -> dict[str, Any]:
-    converted = {}
+def _filled(blank: Any, value: object, names: dict[str, str]) -> Any:
     for name, field in names.items():
         item = getattr(value, name)
-        if isinstance(item, np.ndarray):
-            item = doubles(item)
-        converted[field] = item.item() if isinstance(item, np.generic) else item
-    return converted
+        if not isinstance(item, np.ndarray):
+            setattr(blank, field, item.item() if isinstance(item, np.generic) else item)
+        elif len(item):
+            setattr(blank, field, doubles(item))
+    return blank
 
 
 def _from_fields(message: object, names: dict[str, str]) -> dict[str, Any]:
-    items = ((name, getattr(message, field)) for name, field in names.items())
-    return {name: np.array(item) if isinstance(item, array) else item for name, item in items}
+    items = {name: getattr(message, field) for name, field in names.items()}
+    for name, item in items.items():
+        if type(item) is array:
+            items[name] = np.array(item) if item else EMPTY
+    return items

@@ -112,7 +112,9 @@ class LockstepLearnerNode(LearnerNode):
 
     def _command(self, choice: Choice, action: Array) -> None:
         super()._command(choice, action)
-        self._decisions.publish(convert.decision_message(self._latest, choice))
+        # Unheard, it would still cost a twentieth of the step. A recorder may not be matched yet.
+        if self.settings.record or self._decisions.get_subscription_count():
+            self._decisions.publish(convert.decision_message(self._latest, choice))
 
 
 def make(settings: Settings) -> LearnerNode:
