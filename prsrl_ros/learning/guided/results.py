@@ -71,7 +71,10 @@ class Results:
         return bool(np.diff(self._fair(self.learner))[-1] < _KEPT_PROMISE * promised)
 
     def beat_teacher(self, criterion: Criterion, fewest: int) -> bool:
-        """Whether the latest episodes beat the teacher's by the criterion and by more than luck."""
+        """Whether the latest episodes beat the teacher's by the criterion and by more than chance.
+
+        The criterion makes no allowance for luck, as a poor controller can cause its own.
+        """
         if len(self.teacher) < max(2, fewest):
             # Then it must have failed, which the learner has not of late.
             return len(self.learner) >= 4 and self.teacher_failures >= 2

@@ -36,16 +36,13 @@ class Returns:
         return Returns(np.append(self.values, value), np.append(self.luck, luck))[-_REMEMBERED:]
 
     def clearly_above(self, other: "Returns", confidence: float) -> bool:
-        """Student's one-sided test. Costs vary by factors, so they are compared as logarithms.
-
-        Luck may sharpen the test, but never widens the lead: a poor controller can cause its own.
-        """
+        """Student's one-sided test. Costs vary by factors, so they are compared as logarithms."""
         values, luck = (_scaled(getattr(self, k), getattr(other, k)) for k in ("values", "luck"))
         deviations, of_luck = _deviations(values), _deviations(luck)
         lead, freedom = _lead(values), len(self) + len(other) - 2
         weight = 1 / len(self) + 1 / len(other)
         if slope := _slope(deviations, of_luck, freedom):
-            lead = min(lead, lead - slope * _lead(luck))
+            lead -= slope * _lead(luck)
             deviations, freedom = deviations - slope * of_luck, freedom - 1
             weight += _lead(luck) ** 2 / float(of_luck @ of_luck)
         error = np.sqrt(deviations @ deviations / freedom * weight)

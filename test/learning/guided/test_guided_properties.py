@@ -149,14 +149,12 @@ def test_luck_is_the_reward_after_the_start_and_after_each_jump():
 def test_allowing_for_luck_shows_a_gain_sooner_and_invents_none():
     rng = np.random.default_rng(0)
 
-    def share_of_wins(gain, told=1.0, own_bad_luck=0.0):
-        def returns(gain, bad_luck):
-            luck = rng.normal(-bad_luck, 1, 10)
+    def share_of_wins(gain, told=1.0):
+        def returns(gain):
+            luck = rng.standard_normal(10)
             return Returns(100 + gain + 5 * luck + rng.standard_normal(10), told * luck)
 
-        trials = ((returns(gain, own_bad_luck), returns(0, 0)) for _ in range(300))
-        return np.mean([ours.clearly_above(theirs, 0.98) for ours, theirs in trials])
+        return np.mean([returns(gain).clearly_above(returns(0), 0.98) for _ in range(300)])
 
-    assert share_of_wins(3.0) > 0.7 and share_of_wins(3.0, told=0.0) < 0.35
+    assert share_of_wins(3.0) > 0.95 and share_of_wins(3.0, told=0.0) < 0.35
     assert share_of_wins(0.0) < 0.04
-    assert share_of_wins(3.0, own_bad_luck=2.0) < 0.01

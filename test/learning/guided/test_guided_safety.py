@@ -191,6 +191,14 @@ def test_one_lucky_pair_of_episodes_does_not_beat_the_teacher():
     assert not results_of([10, 14, 12, 16] * 2, [12] * 10 + [18, 19]).beat_teacher(EXPECTED, 1)
 
 
+def test_a_learner_that_causes_its_own_bad_luck_does_not_beat_the_teacher():
+    luck, noise = np.random.default_rng(0).standard_normal((2, 16))
+    teacher = Returns(100 + 5 * luck + noise / 9, luck)
+    unlucky = Returns(teacher.values + 3 - 5 * 2, luck - 2)
+    assert unlucky.clearly_above(teacher, 0.98)
+    assert not Results(teacher=teacher, learner=unlucky).beat_teacher(EXPECTED, 1)
+
+
 def test_the_criterion_must_prefer_the_learner_too():
     results = results_of([10, 11] * 4, [30] * 7 + [9])
     assert results.beat_teacher(EXPECTED, 8)
