@@ -118,7 +118,7 @@ SUITES = {
     "long": (long_runs, grid(["2009/1", "2009/6", "2009/8"], 3)),
     "random": (random_winds, grid(["2009"], 30)),
     "business": (business, grid(["business"], 20)),
-    "gym": (gym, grid(["servo", "swimmer", "car", "pendulum", "reacher", "lander"], 3)),
+    "gym": (gym, grid(["servo", "swimmer", "car", "pendulum", "reacher", "lander"], 5)),
     "bare": (bare, grid(["2009/1", "2009/6", "2009/9", "business"], 2)),
     "poor": (poor_teachers, grid(["poor", "very_poor"], 3)),
 }
