@@ -148,7 +148,14 @@ setup(
         "fast": ["numba>=0.59"],
         "dask": ["dask[distributed]>=2024.1"],
         "test": TEST_TOOLS,  # colcon picks its test runner from this extra
-        "dev": [*TEST_TOOLS, "matplotlib", "mypy>=2.5,<2.6", "ruff>=0.17,<0.18", "types-PyYAML"],
+        "dev": [
+            *TEST_TOOLS,
+            "matplotlib",
+            "psutil",
+            "mypy>=2.5,<2.6",
+            "ruff>=0.17,<0.18",
+            "types-PyYAML",
+        ],
     },
     entry_points={
         "console_scripts": [

@@ -19,16 +19,23 @@ from graph_probe import Probe
 __all__ = ["Lab", "Probe", "Process", "full_run", "members", "rows", "wait_until"]
 
 
-def full_run(folder: Path, cases: int, **settings: object) -> None:
-    """A helicopter run of the paper's method to resume, with `cases` states of real flights."""
-    problem = in_process(resolve({"method": "prsrl", "eta": cases, "out": folder, **settings}))
-    gathering = problem.changed(theta=1e-9, tolerance=1e3, steps=6000, episodes=cases // 6000 + 1)
-    knowledge = list(episodes(gathering))[-1].knowledge
-    policy = replace(knowledge.policy, theta=problem.settings.theta)
+def full_run(folder: Path, cases: int, method: str, **settings: object) -> None:
+    """A helicopter run to resume, with `cases` states of real flights."""
+    problem = in_process(resolve({"method": method, "eta": cases, "out": folder, **settings}))
+    if method == "guided":
+        knowledge = next(
+            after.knowledge
+            for after in episodes(problem.changed(episodes=1000))
+            if after.last_row.cases == cases
+        )
+    else:  # with almost no radius, every state is new
+        gathering = problem.changed(theta=1e-9, tolerance=1e3, steps=6000)
+        *_, last = episodes(gathering.changed(episodes=cases // 6000 + 1))
+        policy = replace(last.knowledge.policy, theta=problem.settings.theta)
+        knowledge = replace(last.knowledge, policy=policy, best_return=None)
     checkpoints = Checkpoints(problem)
     with open_run(problem) as (run, _):
-        start = checkpoints.first(replace(knowledge, policy=policy, best_return=None))
-        checkpoints.save(run.checkpoint, start)
+        checkpoints.save(run.checkpoint, checkpoints.first(knowledge))
 
 
 def members(run: Process) -> dict[str, psutil.Process]:

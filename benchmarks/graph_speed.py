@@ -45,7 +45,7 @@ def ours(lab: Lab, *, skip: int, timed: int, **settings: object) -> dict[str, fl
 
 
 def full(lab: Lab) -> dict[str, float]:
-    full_run(lab.folder / "run", CASES, steps=STEPS)
+    full_run(lab.folder / "run", CASES, "prsrl", steps=STEPS)
     return ours(lab, skip=1, timed=2, resume="run")
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,6 +49,21 @@ class Observation:
     applied_by: Source
     dt: float
     valid: bool = True
+
+    @classmethod
+    def of(cls, message: Any) -> "Observation":
+        """From anything with these fields, such as a message that is live or read from a bag."""
+        return cls(
+            message.episode,
+            message.step,
+            np.array(message.state),
+            message.reward,
+            Ending(message.ending),
+            np.array(message.applied),
+            Source(message.applied_by),
+            message.dt,
+            message.valid,
+        )
 
     @property
     def after_reset(self) -> bool:

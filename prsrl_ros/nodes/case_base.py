@@ -12,7 +12,7 @@ import numpy as np
 from prsrl_interfaces import msg
 from prsrl_interfaces.srv import Query
 from prsrl_ros.errors import RunError
-from prsrl_ros.learning.experience import Episode
+from prsrl_ros.learning.experience import Episode, Observation
 from prsrl_ros.learning.tracker import Tracker
 from prsrl_ros.nodes import convert, topics
 from prsrl_ros.nodes.base import RunNode
@@ -63,7 +63,7 @@ class CaseBaseNode(RunNode):
         super().destroy_node()
 
     def _query(self, observations: list[msg.Observation], response: Query.Response) -> None:
-        for observation in map(convert.observation_from, observations):
+        for observation in map(Observation.of, observations):
             suggestion = self._tracker.suggest(observation)
             if observation.ending:
                 self._records[observation.episode] = self._tracker.record()

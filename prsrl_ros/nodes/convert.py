@@ -8,7 +8,7 @@ import numpy as np
 
 from prsrl_interfaces import msg
 from prsrl_ros.learning.actor import Choice
-from prsrl_ros.learning.experience import EMPTY, Array, Ending, Observation, Source
+from prsrl_ros.learning.experience import EMPTY, Array, Observation, Source
 from prsrl_ros.learning.policy import Suggestion
 from prsrl_ros.plants.tally import EpisodeResult
 
@@ -35,20 +35,6 @@ def observation_message(observation: Observation, stamp: Any) -> msg.Observation
         applied_by=int(observation.applied_by),
         dt=observation.dt,
         valid=observation.valid,
-    )
-
-
-def observation_from(message: msg.Observation) -> Observation:
-    return Observation(
-        message.episode,
-        message.step,
-        np.array(message.state),
-        message.reward,
-        Ending(message.ending),
-        np.array(message.applied),
-        Source(message.applied_by),
-        message.dt,
-        message.valid,
     )
 
 

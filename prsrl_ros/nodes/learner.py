@@ -3,11 +3,11 @@
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.parameter import Parameter
 
-from prsrl_interfaces.msg import Observation
+from prsrl_interfaces import msg
 from prsrl_interfaces.srv import Advise, Query
 from prsrl_ros.errors import InputError, RunError
 from prsrl_ros.learning.actor import Choice
-from prsrl_ros.learning.experience import Array
+from prsrl_ros.learning.experience import Array, Observation
 from prsrl_ros.learning.methods import make_actor
 from prsrl_ros.nodes import convert, topics
 from prsrl_ros.nodes.base import RunNode
@@ -24,7 +24,7 @@ class LearnerNode(RunNode):
         self._problem = make_problem(settings)
         self._actor = make_actor(settings, self._problem.task)
         super().__init__("learner", settings)
-        self._latest = Observation()
+        self._latest = msg.Observation()
         self._commands = self.advertise(topics.COMMAND)
         self._case_base = CatchUpClient(self, Query, topics.QUERY_SERVICE, self._on_suggestion)
         self.subscribe(topics.OBSERVATION, self._on_observation, history=not settings.realtime)
@@ -40,15 +40,15 @@ class LearnerNode(RunNode):
         step = f"episode {self._latest.episode}, step {self._latest.step}"
         return f"the {who} to answer on {client.name} ({step})" if client.busy else ""
 
-    def _on_observation(self, observation: Observation) -> None:
+    def _on_observation(self, observation: msg.Observation) -> None:
         self._latest = observation
         self._case_base.tell(observation)
         self._case_base.ask()
 
-    def _on_suggestion(self, observation: Observation, reply: Query.Response) -> None:
+    def _on_suggestion(self, observation: msg.Observation, reply: Query.Response) -> None:
         if observation is self._latest and not observation.ending:
             suggestion = convert.suggestion_from(reply.suggestion)
-            self._act(self._actor.choose(convert.observation_from(observation), suggestion))
+            self._act(self._actor.choose(Observation.of(observation), suggestion))
 
     def _act(self, choice: Choice) -> None:
         self._command(choice, choice.action)
@@ -88,7 +88,7 @@ class LockstepLearnerNode(LearnerNode):
     def awaited(self) -> str:
         return super().awaited() or self._waiting_on(self._teacher, "teacher")
 
-    def _on_observation(self, observation: Observation) -> None:
+    def _on_observation(self, observation: msg.Observation) -> None:
         super()._on_observation(observation)
         if observation.ending:
             self._teacher.ask()  # so that it has seen the whole episode
@@ -102,7 +102,7 @@ class LockstepLearnerNode(LearnerNode):
             self._command(choice, choice.action)
             self._teacher.tell(self._latest)
 
-    def _on_advice(self, observation: Observation, reply: Advise.Response) -> None:
+    def _on_advice(self, observation: msg.Observation, reply: Advise.Response) -> None:
         if reply.error:
             raise RunError(reply.error)
         advice = checked_advice(reply.action, self._problem.spec, self._problem.task)

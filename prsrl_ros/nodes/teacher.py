@@ -1,8 +1,9 @@
 """The teacher node: a Python function or class behind the advice service."""
 
-from prsrl_interfaces.msg import Observation
+from prsrl_interfaces import msg
 from prsrl_interfaces.srv import Advise
 from prsrl_ros.errors import RunError
+from prsrl_ros.learning.experience import Observation
 from prsrl_ros.nodes import convert, topics
 from prsrl_ros.nodes.base import RunNode
 from prsrl_ros.nodes.catch_up import Replayer
@@ -12,9 +13,9 @@ from prsrl_ros.settings import Settings
 
 
 def advice_server(teacher: Teacher) -> Replayer:
-    def advise(observations: list[Observation], response: Advise.Response) -> None:
+    def advise(observations: list[msg.Observation], response: Advise.Response) -> None:
         try:
-            action = teacher.advise(map(convert.observation_from, observations))
+            action = teacher.advise(map(Observation.of, observations))
             response.action = convert.doubles(action)
         except RunError as error:
             response.error = str(error)

@@ -4,9 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-import numpy as np
-
-from prsrl_ros.learning.experience import Ending, Episode, Observation, Source
+from prsrl_ros.learning.experience import Episode, Observation
 from prsrl_ros.learning.tracker import episode_from
 from prsrl_ros.plants.catalog import Problem
 from prsrl_ros.runs.bags.layout import DESCRIPTION, RECORDED, position
@@ -59,21 +57,7 @@ def finished(messages: Iterable[Any]) -> Iterator[list[Observation]]:
     for message in messages:
         if seen and (message.episode != seen[-1].episode or message.step <= seen[-1].step):
             seen = []
-        seen.append(_observation(message))
+        seen.append(Observation.of(message))
         if message.ending:
             yield seen
             seen = []
-
-
-def _observation(message: Any) -> Observation:
-    return Observation(
-        message.episode,
-        message.step,
-        np.array(message.state),
-        message.reward,
-        Ending(message.ending),
-        np.array(message.applied),
-        Source(message.applied_by),
-        message.dt,
-        message.valid,
-    )
