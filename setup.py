@@ -20,6 +20,7 @@ ROOT = Path(__file__).resolve().parent
 MANIFEST = ElementTree.parse(ROOT / "package.xml").getroot()
 NODES = ["plant", "teacher", "case_base", "learner", "monitor", "recorder", "bridge"]
 TEST_TOOLS = ["pytest>=7,<9", "pytest-timeout"]  # Jazzy's launch_testing crashes pytest 9
+LINTERS = ["mypy>=2.5,<2.6", "ruff>=0.17,<0.18", "types-PyYAML"]
 GENERATORS = "share/rosidl_default_generators"
 
 
@@ -148,14 +149,7 @@ setup(
         "fast": ["numba>=0.59"],
         "dask": ["dask[distributed]>=2024.1"],
         "test": TEST_TOOLS,  # colcon picks its test runner from this extra
-        "dev": [
-            *TEST_TOOLS,
-            "matplotlib",
-            "psutil",
-            "mypy>=2.5,<2.6",
-            "ruff>=0.17,<0.18",
-            "types-PyYAML",
-        ],
+        "dev": [*TEST_TOOLS, *LINTERS, "matplotlib", "psutil"],
     },
     entry_points={
         "console_scripts": [

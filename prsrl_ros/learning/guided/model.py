@@ -67,7 +67,7 @@ def without_jumps(steps: Transitions, relevance: Array, size: float = _JUMP) -> 
     for _ in range(3):
         usual = np.sqrt(np.average(surprise**2, axis=0, weights=relevance * smooth + 1e-300))
         smooth[:] = (surprise <= _JUMP * usual).all(axis=1)
-    return (surprise <= size * usual).all(axis=1)
+    return np.asarray((surprise <= size * usual).all(axis=1))
 
 
 def fit_first_order(steps: Transitions, weights: Array) -> Ensemble:
