@@ -124,6 +124,7 @@ def poor_teachers(groups: Sequence[Group]) -> Figure:
 
 
 FIGURES: dict[str, Callable[[Sequence[Group]], Figure]] = {
+    "search": learning,
     "full": learning,
     "figure3": first_step,
     "figure5": decisions,
