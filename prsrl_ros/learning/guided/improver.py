@@ -189,9 +189,12 @@ class GuidedImprover:
         steps = log.transitions(controller.depth, controller.rest)
         if knowledge.flights % 6 == 3:
             controller = refined(controller, steps, policy.sigma)
-        controller, gain = self._search.improved(
+        found = self._search.improved(
             controller, steps, knowledge.home, policy.sigma, knowledge.radius, rng
         )
+        controller, gain = found.controller, found.gain
+        if found.retreat:
+            return knowledge.retreated(controller)
         spread = steps.rewards[steps.episodes == steps.episodes[-1]].std()
         worthwhile = gain > _WORTHWHILE * spread * knowledge.radius / self._settings.max_step
         noise = np.clip(

@@ -70,13 +70,20 @@ class GuidedKnowledge:
         limit = max(self.noise_limit / 2, _LEAST_NOISE_LIMIT)
         return replace(self, noise_limit=limit).revised(noise=min(self.candidate.noise, limit))
 
-    def restarted(self) -> "GuidedKnowledge":
-        """Give up the controller and watch the teacher again, for longer each time."""
+    def retreated(self, controller: Controller) -> "GuidedKnowledge":
+        """Go on with care from `controller`, which need not keep up with those before it."""
         return replace(
-            self.revised(noise=self.noise_limit),
+            self.revised(controller=controller, noise=self.noise_limit),
+            verified=controller,
             results=self.results.without_learner(),
             radius=_FIRST_RADIUS / 2,
             promise=0.0,
+        )
+
+    def restarted(self) -> "GuidedKnowledge":
+        """Give up the controller and watch the teacher again, for longer each time."""
+        return replace(
+            self.retreated(self.verified),
             flights=0,
             restarts=self.restarts + 1,
             watch_from=self.log.count + _WATCH_AGAIN * (self.restarts + 1),

@@ -18,6 +18,9 @@ class Rehearsal:
     failed: Mask  # (C, M, W), whether it left the soft limits
     growth: Array  # (C,), of a small kick
 
+    def gain(self, chosen: int) -> float:
+        return float((self.returns[chosen] - self.returns[0]).mean())
+
     def choice(self, criterion: Criterion) -> int:
         """The best set that is safe, and better than the first by more than the models differ.
 

@@ -33,7 +33,16 @@ _NEWTON_ROUNDS = 2
 _ASCENT_ROUNDS, _ASCENT_STEP = 3, 1 / 6  # the step is a share of the radius
 _PROBED = 1.5  # sigmas
 _SHARES = np.array([0.0, 0.15, 0.4, 1.0])  # of a proposed change
+_CAUGHT = 0.2  # the teacher's share of an episode
+_UNSTABLE = 1e3  # the growth of a kick
 _PULL, _PULLING = 0.25, 12  # a share, and episodes
+
+
+@dataclass(frozen=True)
+class Found:
+    controller: Controller
+    gain: float = 0.0  # what it should gain in each step
+    retreat: bool = False  # towards the imitation
 
 
 @dataclass(frozen=True)
@@ -60,26 +69,40 @@ class Search:
         sigma: float,
         radius: float,
         rng: np.random.Generator,
-    ) -> tuple[Controller, float]:
-        """A controller within `radius` sigmas of this one, and what it should gain in each step."""
+    ) -> Found:
+        """A controller within `radius` sigmas of this one; or a retreat, if this one is unsound."""
         steps = steps[-_LATEST:]
         plan = self._plan(controller, steps, home, sigma, radius, rng)
-        stretches = plan.replay.stretches
-        inside = self.limits.contains(stretches.record.following) & stretches.live
         gains, gain = controller.gains, 0.0
         flight = plan.replay.fly(gains[None])
         for _ in range(plan.rounds):
-            candidates = gains + np.multiply.outer(_SHARES, plan.propose(gains, flight))
-            flights = plan.replay.fly(candidates)
-            rewards = stretches.mean_rewards(flights)
-            failed = (inside & ~self.limits.contains(flights.following)).sum(axis=0) > 0
-            rehearsal = Rehearsal(steps.episode_length * rewards, failed, plan.growth(candidates))
+            change = plan.propose(gains, flight)
+            rehearsal, flights = self._rehearsed(plan, gains, change, steps.episode_length)
             best = rehearsal.choice(self.criterion)
             if not best:
                 break
-            gains, flight = candidates[best], flights.only(best)
-            gain += float((rewards[best] - rewards[0]).mean())
-        return replace(controller, gains=gains), gain
+            gains, flight = gains + _SHARES[best] * change, flights.only(best)
+            gain += rehearsal.gain(best) / steps.episode_length
+
+        # An unstable controller can still beat the teacher, while the gate keeps catching it. No
+        # small step mends it.
+        caught = np.mean(steps.sources[steps.ago == 0] == Source.TEACHER) > _CAUGHT
+        if caught and not gain and rehearsal.growth[0] > _UNSTABLE:
+            back = controller.teacher - gains
+            rehearsal, _ = self._rehearsed(plan, gains, back, steps.episode_length)
+            if best := rehearsal.choice(self.criterion):
+                return Found(replace(controller, gains=gains + _SHARES[best] * back), retreat=True)
+        return Found(replace(controller, gains=gains), gain)
+
+    def _rehearsed(
+        self, plan: _Plan, gains: Array, change: Array, episode_length: int
+    ) -> tuple[Rehearsal, Flights]:
+        stretches, candidates = plan.replay.stretches, gains + np.multiply.outer(_SHARES, change)
+        flights = plan.replay.fly(candidates)
+        inside = self.limits.contains(stretches.record.following) & stretches.live
+        failed = (inside & ~self.limits.contains(flights.following)).sum(axis=0) > 0
+        returns = episode_length * stretches.mean_rewards(flights)
+        return Rehearsal(returns, failed, plan.growth(candidates)), flights
 
     def _plan(
         self,

@@ -214,9 +214,9 @@ def test_a_change_stays_inside_the_trust_region():
     knowledge, rng = cart_run()[2].knowledge, np.random.default_rng(0)
     steps, before, sigma = steps_of(knowledge), knowledge.verified, knowledge.candidate.sigma
     search = Search(50, ANYWHERE, EXPECTED)
-    after, gain = search.improved(before, steps, knowledge.home, sigma, 0.2, rng)
-    moved = after.actions(steps.histories) - before.actions(steps.histories)
-    assert gain > 0 and 0.1 < np.sqrt((moved**2).mean()) / sigma < 0.25
+    found = search.improved(before, steps, knowledge.home, sigma, 0.2, rng)
+    moved = found.controller.actions(steps.histories) - before.actions(steps.histories)
+    assert found.gain > 0 and 0.1 < np.sqrt((moved**2).mean()) / sigma < 0.25
 
 
 def test_the_rehearsal_refuses_to_cross_a_soft_limit():
@@ -225,7 +225,7 @@ def test_the_rehearsal_refuses_to_cross_a_soft_limit():
 
     def gain(limits):
         search, rng = Search(50, limits, EXPECTED), np.random.default_rng(0)
-        return search.improved(knowledge.verified, steps, knowledge.home, sigma, 4.0, rng)[1]
+        return search.improved(knowledge.verified, steps, knowledge.home, sigma, 4.0, rng).gain
 
     assert 0 <= gain(Box(np.array([0.2, -np.inf]), ANYWHERE.high)) < 0.7 * gain(ANYWHERE)
 
@@ -237,6 +237,15 @@ def test_the_rehearsal_sees_gains_that_are_unstable_or_have_no_margin(knowledge)
     candidates = np.array([controller.gains + gain * damping for gain in (-2, -5.5, 2)])
     sound, marginal, unstable = replay.growth(candidates, np.random.default_rng(0))
     assert sound < 1 < 100 < min(marginal, unstable)
+
+
+@pytest.mark.parametrize("caught", [True, False])
+def test_an_unstable_controller_that_the_gate_keeps_catching_is_given_up(knowledge, flight, caught):
+    gains = knowledge.verified.gains
+    unstable = replace(knowledge.verified, gains=gains - 30 * np.eye(1, gains.shape[2], 2))
+    flight = altered(flight, "sources", slice(None, None, 3 if caught else 30), Source.TEACHER)
+    after = learned(replace(knowledge.revised(controller=unstable), verified=unstable), flight)
+    assert (after.verified.gains[0, 0, 2] > -6.3) == caught  # the edge of stability
 
 
 def choice(gains, growth=0.1, criterion=EXPECTED):
