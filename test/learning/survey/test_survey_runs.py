@@ -87,18 +87,19 @@ def test_in_real_time_the_plant_gets_the_blend(tmp_path):
         observations = probe.listen(Observation, "observation")
         commands = probe.listen(Command, "command")
         lab.launch(resume="run", episodes=99, realtime=True, rate_hz=25, deadline=0.9)
-        wait_until(
-            lambda: sum(seen.applied_by == Source.LEARNER for seen in observations) > 20, "blends"
-        )
 
-    at_step = {(seen.episode, seen.step): seen for seen in observations}
-    checked = 0
-    for command in commands:
-        before, after = (at_step.get((command.episode, command.step + k)) for k in (0, 1))
-        if before and after and after.applied_by == Source.LEARNER:
-            weight, advice = command.teacher_weight, helicopter_teacher(before.state)
-            assert weight > 0.5
-            blend = (1 - weight) * np.array(command.action) + weight * advice
-            assert list(after.applied) == pytest.approx(blend)
-            checked += 1
-    assert checked
+        def blended():
+            at_step = {(seen.episode, seen.step): seen for seen in list(observations)}
+            steps = (
+                (c, at_step.get((c.episode, c.step)), at_step.get((c.episode, c.step + 1)))
+                for c in list(commands)
+            )
+            return [s for s in steps if s[1] and s[2] and s[2].applied_by == Source.LEARNER]
+
+        wait_until(lambda: len(blended()) > 20, "blended steps")
+
+    for command, before, after in blended():
+        weight, advice = command.teacher_weight, helicopter_teacher(before.state)
+        assert weight > 0.5
+        blend = (1 - weight) * np.array(command.action) + weight * advice
+        assert list(after.applied) == pytest.approx(blend)
