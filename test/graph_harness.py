@@ -16,7 +16,8 @@ from prsrl_ros.share import share_path
 
 ROOT = Path(__file__).resolve().parent.parent
 LIMIT_SEC = 180
-_DOMAINS = itertools.cycle(range(100 + os.getpid() % 5 * 26, 126 + os.getpid() % 5 * 26))
+# No domain is used again soon: what a killed process leaves in shared memory can stall the next.
+_DOMAINS = itertools.islice(itertools.cycle(range(100, 230)), os.getpid() % 130, None)
 
 
 def executable(name):

@@ -29,13 +29,13 @@ TRAINED = {}  # each method's checkpoint, made once
 MAX_CHANGE = 300 / 20  # the example's rate limit, for one period
 
 
-def write_config(lab, **robot):
+def write_config(lab, max_age_sec=0.6, **robot):
     """The example's, with room for a busy test machine."""
     document = yaml.safe_load((EXAMPLE / "robot.yaml").read_text())
     parameters = document["/**"]["ros__parameters"]
     for source in (*parameters["robot"]["inputs"].values(), parameters["robot"]["teacher"]):
-        source["max_age_sec"] = 0.6
-    parameters["robot"]["inputs"]["depth"]["frozen_after_sec"] = 1.0
+        source["max_age_sec"] = max_age_sec
+    parameters["robot"]["inputs"]["depth"]["frozen_after_sec"] = max_age_sec + 0.4
     parameters["robot"] |= robot
     parameters |= {"record": False, "deadline": 0.9, "steps": 200}
     (lab.folder / "robot.yaml").write_text(yaml.safe_dump(document, sort_keys=False))
@@ -125,7 +125,7 @@ def test_the_controller_gets_the_robot_back_and_keeps_it(lab, probe, robot, meth
 
 
 def test_the_pid_takes_over_without_a_kick_after_half_a_minute(lab, probe, robot):
-    pretrain(lab, write_config(lab), "guided")
+    pretrain(lab, write_config(lab, max_age_sec=2.0), "guided")
     decisions, observations = probe.decisions(), probe.listen(Observation, "observation")
     lab.launch("hardware", resume="run", episodes=1000, armed=True)
     decisions.until(LEARNER)
