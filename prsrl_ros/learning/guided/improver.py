@@ -152,7 +152,7 @@ class GuidedImprover:
     ) -> GuidedKnowledge:
         """Keep the controller that flew and improve it, or go back to the verified one."""
         policy, results, value = knowledge.candidate, knowledge.results, self._return(episode)
-        again = np.array_equal(policy.controller.gains, knowledge.verified.gains)
+        again = policy.controller.same_as(knowledge.verified)
         if episode.failed:
             knowledge = knowledge.after_failure()
             results, verdict = results.with_failure(), Verdict.DROPPED
@@ -193,6 +193,8 @@ class GuidedImprover:
             controller, steps, knowledge.home, policy.sigma, knowledge.radius, rng
         )
         controller, gain = found.controller, found.gain
+        if found.retreat and not policy.controller.same_as(knowledge.verified):
+            return knowledge.revised(controller=knowledge.verified)
         if found.retreat:
             return knowledge.retreated(controller)
         spread = steps.rewards[steps.episodes == steps.episodes[-1]].std()
@@ -212,7 +214,7 @@ class GuidedImprover:
     def _practised(self, knowledge: GuidedKnowledge) -> GuidedKnowledge:
         """It is too soon for a model, but the noise has shown the teacher off its usual path."""
         policy = knowledge.candidate
-        if not np.array_equal(policy.controller.gains, policy.controller.teacher):
+        if not policy.controller.same_as(policy.controller.imitating()):
             return knowledge
         theta = self._settings.theta or known.derive_theta(knowledge.log, policy.cases.scales)
         theta = min(max(theta, policy.theta), 2 * policy.theta)

@@ -34,6 +34,9 @@ class Controller:
         n = self.regions.borders.shape[1] - 1
         return (self.gains.shape[2] - 1 - n) // (n + len(self.rest))
 
+    def same_as(self, other: "Controller") -> bool:
+        return np.array_equal(self.gains, other.gains)
+
     def imitating(self) -> "Controller":
         return replace(self, gains=self.teacher)
 

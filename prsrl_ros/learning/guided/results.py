@@ -50,7 +50,10 @@ class Results:
         return replace(self, learner=Returns())
 
     def with_learner(self, value: float, luck: float, verified: bool) -> tuple["Results", Verdict]:
-        """Judge a return. If the `verified` controller itself flew, it corrects the level."""
+        """Judge a return. If the `verified` controller itself flew, it corrects the level.
+
+        A dropped controller's return is not kept: it would pass for noise, and hide the next drop.
+        """
         learner, noise = self.learner.plus(value, luck), self._noise()
         value = float(self._fair(learner)[-1])
         level = value if self.level is None else self.level
@@ -61,7 +64,7 @@ class Results:
         elif value + _DROP * noise >= level:
             verdict = Verdict.UNCLEAR
         else:
-            verdict = Verdict.DROPPED
+            return self, Verdict.DROPPED
         return replace(self, learner=learner, level=level), verdict
 
     def fell_short(self, promised: float) -> bool:

@@ -14,7 +14,7 @@ from prsrl_ros.learning.guided.home import Home
 from prsrl_ros.learning.guided.imitation import imitate
 from prsrl_ros.learning.guided.model import fit_quadratic, restraint
 from prsrl_ros.learning.guided.rehearsal import Rehearsal
-from prsrl_ros.learning.guided.results import Results
+from prsrl_ros.learning.guided.results import Results, Verdict
 from prsrl_ros.learning.guided.returns import Returns
 from prsrl_ros.learning.guided.search import Search
 from prsrl_ros.learning.methods import make_actor
@@ -246,6 +246,25 @@ def test_an_unstable_controller_that_the_gate_keeps_catching_is_given_up(knowled
     flight = altered(flight, "sources", slice(None, None, 3 if caught else 30), Source.TEACHER)
     after = learned(replace(knowledge.revised(controller=unstable), verified=unstable), flight)
     assert (after.verified.gains[0, 0, 2] > -6.3) == caught  # the edge of stability
+
+
+def test_a_retreat_never_costs_a_sound_verified_controller(knowledge, flight):
+    gains = knowledge.verified.gains
+    unstable = replace(knowledge.verified, gains=gains - 30 * np.eye(1, gains.shape[2], 2))
+    flight = altered(flight, "sources", slice(None, None, 3), Source.TEACHER)
+    unclear = results_of([], flight.total_reward + np.arange(8) % 2)
+    unclear = replace(unclear, level=flight.total_reward + 2)
+    after = learned(replace(knowledge.revised(controller=unstable), results=unclear), flight)
+    assert same(after.verified, knowledge.verified)
+    assert same(after.candidate.controller, knowledge.verified)
+
+
+def test_earlier_drops_do_not_hide_the_next():
+    results = replace(results_of([], [-20, -21] * 3), level=-20.0)
+    for _ in range(8):
+        results, verdict = results.with_learner(-900.0, 0.0, verified=False)
+        assert verdict is Verdict.DROPPED
+        results, _ = results.with_learner(-20.5, 0.0, verified=True)
 
 
 def choice(gains, growth=0.1, criterion=EXPECTED):
