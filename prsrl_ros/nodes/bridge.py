@@ -56,6 +56,8 @@ class BridgeNode(ArbitratingNode):
 
     def chores(self) -> None:
         self._link.poll()
+        if not self.arbiter.latch and (rivalry := self._link.rivalry()):
+            self.controls.disarm("rival", rivalry)
         super().chores()
 
     def on_start(self) -> None:

@@ -15,7 +15,7 @@ from prsrl_ros.realtime.findings import Finding, failures
 from prsrl_ros.realtime.rules import make_rules
 from prsrl_ros.realtime.slices import Slices
 
-_LEAST_SEC = 3.0
+_LEAST_SEC = 4.0
 _MOST_SEC = 8.0  # discovery can be slow
 
 

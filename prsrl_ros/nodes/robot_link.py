@@ -1,6 +1,7 @@
 """All that we hear from a robot, and the checks on it. Nothing here can command."""
 
 import math
+import time
 from functools import partial
 from typing import Any
 
@@ -28,6 +29,9 @@ def checked_robot(problem: Problem) -> RobotConfig:
     return problem.robot
 
 
+_DISCOVERY_SEC = 4.0  # a node that was missed at the start announces itself again within 3 s
+
+
 class RobotLink:
     def __init__(self, node: RunNode, problem: Problem, arbiter: Arbiter, advise: str = "") -> None:
         self.robot = robot = checked_robot(problem)
@@ -37,6 +41,7 @@ class RobotLink:
         self.latest: Sample = self.sampler.sample(node.now_sec())
         self.persons_message: Any = None
         self._node = node
+        self._discovered_at = time.monotonic() + _DISCOVERY_SEC
         self._problem = problem
         self._arbiter = arbiter
         self._held_until_sec = -math.inf
@@ -69,6 +74,17 @@ class RobotLink:
     def poll(self) -> None:
         for subscription in self._inputs.values():
             subscription.adapt()
+
+    def rivalry(self) -> str:
+        """Who else publishes on the command topic, if anyone."""
+        node = self._node
+        name = node.resolve_topic_name(self.robot.command.topic)
+        rivals = [
+            f"{other.node_namespace.rstrip('/')}/{other.node_name}"
+            for other in node.get_publishers_info_by_topic(name)
+            if (other.node_namespace, other.node_name) != (node.get_namespace(), node.get_name())
+        ]
+        return f"{', '.join(rivals)} commands {name}" if rivals else ""
 
     def findings(self) -> list[Finding]:
         return [
@@ -149,17 +165,15 @@ class RobotLink:
     def _command_findings(self) -> list[Finding]:
         node, command = self._node, self.robot.command
         name = node.resolve_topic_name(command.topic)
-        rivals = [
-            f"{other.node_namespace.rstrip('/')}/{other.node_name}"
-            for other in node.get_publishers_info_by_topic(name)
-            if (other.node_namespace, other.node_name) != (node.get_namespace(), node.get_name())
-        ]
+        trouble = self.rivalry()
+        if not trouble and time.monotonic() < self._discovered_at:
+            trouble = f"it is too soon to tell what else commands {name}"
         listeners = node.get_subscriptions_info_by_topic(name)
         listeners = [other for other in listeners if other.node_name != "recorder"]
         return [
             self._wrong_type(name, listeners, command.type, "subscriber")
             or Finding(Level.OK, f"{name} ({command.type}) has a subscriber"),
-            Finding.of(not rivals, f"{', '.join(rivals) or 'nothing else'} commands {name}"),
+            Finding.of(not trouble, trouble or f"nothing else commands {name}"),
         ]
 
     @staticmethod

@@ -97,7 +97,7 @@ def test_a_missing_paused_or_rewound_clock_is_no_failure(lab, probe, tank, metho
 
     clock["sec"] -= 50
     run.wait_for("the clock jumped back")
-    assert decisions.until(Decision.TEACHER).reason == "clock_jump"
+    decisions.until(Decision.TEACHER, "clock_jump")
     assert not any(o.ending == Observation.FAILURE for o in tank.observations)
 
 

@@ -171,13 +171,19 @@ def test_check_reports_on_a_robot_and_finds_a_rival_commander(lab, probe, robot)
         assert line in report
     assert not sent
 
-    probe.node.create_publisher(Wrench, "thrust/learner", 1)
+    rival = probe.node.create_publisher(Wrench, "thrust/learner", 1)
     check = lab.prsrl("check", config)
     assert check.wait() == 1
     assert "FAIL /probe commands /thrust/learner" in check.output
     run = lab.launch("hardware", config=config, armed=True)
     run.wait_for("not starting yet: /probe commands /thrust/learner")
     assert not sent
+
+    decisions = probe.decisions()
+    probe.node.destroy_publisher(rival)
+    run.wait_for("[bridge]: armed")
+    probe.node.create_publisher(Wrench, "thrust/learner", 1)
+    decisions.until(TEACHER, "rival")
 
 
 def test_evaluation_alternates_with_the_teacher(lab, robot):
