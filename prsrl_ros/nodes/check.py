@@ -7,7 +7,7 @@ from prsrl_interfaces.srv import Advise
 from prsrl_ros.nodes import convert
 from prsrl_ros.nodes.base import RunNode
 from prsrl_ros.nodes.executor import spin
-from prsrl_ros.nodes.robot_link import RobotLink
+from prsrl_ros.nodes.robot_link import DISCOVERY_SEC, RobotLink
 from prsrl_ros.nodes.teacher import advice_server
 from prsrl_ros.plants.catalog import Problem
 from prsrl_ros.realtime.arbiter import Arbiter
@@ -15,7 +15,6 @@ from prsrl_ros.realtime.findings import Finding, failures
 from prsrl_ros.realtime.rules import make_rules
 from prsrl_ros.realtime.slices import Slices
 
-_LEAST_SEC = 4.0
 _MOST_SEC = 8.0  # discovery can be slow
 
 
@@ -40,7 +39,7 @@ class CheckNode(RunNode):
         self.link.teacher.poll()
         self.findings = self.link.findings()
         waited = time.monotonic() - self._started
-        self.finished = waited > (_MOST_SEC if failures(self.findings) else _LEAST_SEC)
+        self.finished = waited > (_MOST_SEC if failures(self.findings) else DISCOVERY_SEC)
 
     def on_run_status(self, status: object) -> None:
         """It belongs to no run."""

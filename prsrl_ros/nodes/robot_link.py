@@ -29,7 +29,7 @@ def checked_robot(problem: Problem) -> RobotConfig:
     return problem.robot
 
 
-_DISCOVERY_SEC = 4.0  # a node that was missed at the start announces itself again within 3 s
+DISCOVERY_SEC = 4.0  # a node that was missed at the start announces itself again within 3 s
 
 
 class RobotLink:
@@ -41,7 +41,7 @@ class RobotLink:
         self.latest: Sample = self.sampler.sample(node.now_sec())
         self.persons_message: Any = None
         self._node = node
-        self._discovered_at = time.monotonic() + _DISCOVERY_SEC
+        self._discovered_at = time.monotonic() + DISCOVERY_SEC
         self._problem = problem
         self._arbiter = arbiter
         self._held_until_sec = -math.inf

@@ -6,7 +6,7 @@ from prsrl_ros.learning.experience import Array
 from prsrl_ros.learning.guided.history import advanced
 from prsrl_ros.learning.guided.model import reward_inputs
 from prsrl_ros.learning.guided.regions import Regions
-from prsrl_ros.learning.guided.regression import moments, regress
+from prsrl_ros.learning.guided.regression import feature_moments, regress
 from prsrl_ros.learning.guided.replay import Flights, Replay
 from prsrl_ros.learning.guided.smooth_replay import SmoothReplay
 
@@ -42,8 +42,7 @@ def ascent(
     if learners.sum() < _FEWEST:
         return change
     slopes, states = slopes[learners], histories[learners, :size]
-    mean, spread = moments(states, np.ones(len(states)))
-    mean[0], spread[0] = 0.0, 1.0
+    mean, spread = feature_moments(states, np.ones(len(states)))
     shares = np.column_stack([np.ones(len(states)), regions.weights(states)])
     features = (shares[..., None] * ((states - mean) / spread)[:, None]).reshape(len(states), -1)
     gram = features.T @ features + _RIDGE * len(states) * np.eye(features.shape[1])

@@ -27,6 +27,13 @@ def moments(values: Array, weights: Array) -> tuple[Array, Array]:
     return mean, np.where(spread > 1e-7 * np.abs(mean) + 1e-12, spread, np.inf)
 
 
+def feature_moments(features: Array, weights: Array) -> tuple[Array, Array]:
+    """`moments` that leave the first feature, the constant 1, as it is."""
+    mean, spread = moments(features, weights)
+    mean[0], spread[0] = 0.0, 1.0
+    return mean, spread
+
+
 def regress(
     features: Array,
     targets: Array,
@@ -43,8 +50,9 @@ def regress(
     size = features.shape[1]
     table = np.hstack([features, targets])
     relevance = weights.sum(axis=1)
-    mean, spread = moments(table, relevance + _EVERYWHERE * relevance.mean() * (relevance > 0))
-    mean[0], spread[0] = 0.0, 1.0
+    mean, spread = feature_moments(
+        table, relevance + _EVERYWHERE * relevance.mean() * (relevance > 0)
+    )
     table = (table - mean) / spread
 
     fold = folds(len(table))

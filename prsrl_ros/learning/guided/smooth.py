@@ -6,7 +6,13 @@ import numpy as np
 
 from prsrl_ros.learning.experience import Array
 from prsrl_ros.learning.guided.history import Transitions
-from prsrl_ros.learning.guided.regression import held_out, jackknife, moments, regress
+from prsrl_ros.learning.guided.regression import (
+    feature_moments,
+    held_out,
+    jackknife,
+    moments,
+    regress,
+)
 
 _MOST_WAVES = 300
 _ROWS_PER_WAVE = 4
@@ -59,8 +65,7 @@ class SmoothEnsemble:
 def fit_smooth(steps: Transitions, relevance: Array, rng: np.random.Generator) -> SmoothEnsemble:
     n, m, d = steps.states.shape[1], steps.actions.shape[1], steps.histories.shape[1]
     inputs, present = np.hstack([steps.histories, steps.actions]), np.r_[1 : 1 + n, d : d + m]
-    mean, spread = moments(inputs, np.ones(len(steps)))
-    mean[0], spread[0] = 0.0, 1.0
+    mean, spread = feature_moments(inputs, np.ones(len(steps)))
     # Earlier states predict a smooth flight well, but a replay that leans on them runs away.
     spread[1 + n : d].reshape(-1, m + n)[:, m:] = np.inf
 
