@@ -8,7 +8,7 @@ import numpy as np
 from robot_mappings import message
 
 from prsrl_ros.plants.catalog import make_problem
-from prsrl_ros.plants.mapping import RobotConfig, Sampler
+from prsrl_ros.robot import RobotConfig, Sampler
 from prsrl_ros.settings.files import read_parameters
 from prsrl_ros.settings.resolve import resolve
 

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import yaml
 
-from prsrl_ros.plants.mapping import RobotConfig
+from prsrl_ros.robot import RobotConfig
 
 ROVER = """
 rate_hz: 10

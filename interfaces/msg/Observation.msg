@@ -14,3 +14,4 @@ float64[] applied  # what was really applied, in the plant's units; empty after 
 uint8 applied_by   # a source, as in Decision
 float64 dt         # seconds since the previous state
 bool valid         # false if an input was stale or absurd: nothing is learned from this step
+float64[] advice   # the teacher's action for this state; empty if the sender does not know it

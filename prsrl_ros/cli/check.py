@@ -7,7 +7,7 @@ from prsrl_ros.errors import RunError
 from prsrl_ros.learning.methods import make_actor
 from prsrl_ros.nodes.context import ros_context
 from prsrl_ros.plants.catalog import make_problem
-from prsrl_ros.realtime.findings import failures
+from prsrl_ros.robot.findings import failures
 from prsrl_ros.runs.lifecycle import starting_point
 from prsrl_ros.settings.resolve import resolve
 

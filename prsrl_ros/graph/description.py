@@ -11,7 +11,7 @@ from pathlib import Path
 from prsrl_ros.errors import InputError, RunError
 from prsrl_ros.graph.environment import LAUNCHER_PID, node_environment
 from prsrl_ros.plants.catalog import make_problem
-from prsrl_ros.realtime.rules import make_rules
+from prsrl_ros.robot.rules import make_rules
 from prsrl_ros.runs.episode_log import Row
 from prsrl_ros.runs.folder import RunFolder, is_finished
 from prsrl_ros.runs.lifecycle import check_failures, close_run, open_run

@@ -1,6 +1,6 @@
 """What happened on the plant: one observation, and the record of one episode."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any
 
@@ -49,6 +49,7 @@ class Observation:
     applied_by: Source
     dt: float
     valid: bool = True
+    advice: Array = field(default_factory=lambda: EMPTY)  # the teacher's for this state, if known
 
     @classmethod
     def of(cls, message: Any) -> "Observation":
@@ -63,6 +64,7 @@ class Observation:
             Source(message.applied_by),
             message.dt,
             message.valid,
+            np.array(getattr(message, "advice", EMPTY)),  # bags of format 1 have none
         )
 
     @property

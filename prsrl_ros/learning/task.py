@@ -1,5 +1,6 @@
 """All that the learner may be told about a plant."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import cast
@@ -52,6 +53,9 @@ class Task:
     limits: Box  # leaving it is a failure
     soft_limits: Box  # outside it the teacher acts, and no state becomes a case
     scales: Array | None  # (n,), distances are Euclidean in state / scales
+    max_correction: Array | None = None  # (m,), the most that an action may differ from the advice
+    reward: Callable[[Array, Array], Array] | None = None
+    """If the user stated it: the rewards (N,) for reaching states (N, n) by actions (N, m)."""
 
     @property
     def state_size(self) -> int:

@@ -15,9 +15,9 @@ from prsrl_ros.nodes.controls import Controls
 from prsrl_ros.nodes.reporting import ReportingNode
 from prsrl_ros.nodes.teacher_feeds import TeacherFeed
 from prsrl_ros.plants.catalog import Problem
-from prsrl_ros.realtime.arbiter import Arbiter, Verdict
-from prsrl_ros.realtime.findings import Finding, failures
-from prsrl_ros.realtime.rules import make_rules
+from prsrl_ros.robot.arbiter import Arbiter, Verdict
+from prsrl_ros.robot.findings import Finding, failures
+from prsrl_ros.robot.rules import make_rules
 
 _REMINDER_SEC = 3.0
 _NO_PROPOSAL = Choice(Source.NONE, "", math.inf, 1.0, EMPTY)

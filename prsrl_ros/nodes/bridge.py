@@ -13,9 +13,9 @@ from prsrl_ros.nodes.robot_link import RobotLink
 from prsrl_ros.nodes.teacher_feeds import TopicTeacher
 from prsrl_ros.plants.catalog import make_problem
 from prsrl_ros.plants.tally import EpisodeResult
-from prsrl_ros.realtime.arbiter import Verdict
-from prsrl_ros.realtime.findings import Finding, Level
-from prsrl_ros.realtime.slices import Slices
+from prsrl_ros.robot.arbiter import Verdict
+from prsrl_ros.robot.findings import Finding, Level
+from prsrl_ros.robot.slices import Slices
 from prsrl_ros.settings import Settings
 
 _CLOCK_STALL_SEC = 1.0

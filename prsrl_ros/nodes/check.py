@@ -10,10 +10,10 @@ from prsrl_ros.nodes.executor import spin
 from prsrl_ros.nodes.robot_link import DISCOVERY_SEC, RobotLink
 from prsrl_ros.nodes.teacher import advice_server
 from prsrl_ros.plants.catalog import Problem
-from prsrl_ros.realtime.arbiter import Arbiter
-from prsrl_ros.realtime.findings import Finding, failures
-from prsrl_ros.realtime.rules import make_rules
-from prsrl_ros.realtime.slices import Slices
+from prsrl_ros.robot.arbiter import Arbiter
+from prsrl_ros.robot.findings import Finding, failures
+from prsrl_ros.robot.rules import make_rules
+from prsrl_ros.robot.slices import Slices
 
 _MOST_SEC = 8.0  # discovery can be slow
 

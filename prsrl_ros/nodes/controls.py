@@ -6,8 +6,8 @@ from typing import Any
 from rclpy.node import Node
 from std_srvs.srv import SetBool, Trigger
 
-from prsrl_ros.realtime.arbiter import Arbiter
-from prsrl_ros.realtime.findings import Finding, failures
+from prsrl_ros.robot.arbiter import Arbiter
+from prsrl_ros.robot.findings import Finding, failures
 
 
 class Controls:

@@ -35,6 +35,7 @@ def observation_message(observation: Observation, stamp: Any) -> msg.Observation
         applied_by=int(observation.applied_by),
         dt=observation.dt,
         valid=observation.valid,
+        advice=doubles(observation.advice),
     )
 
 

@@ -13,7 +13,7 @@ from prsrl_ros.plants.catalog import make_problem
 from prsrl_ros.plants.plausible import plausible_vector
 from prsrl_ros.plants.simulation import Simulation
 from prsrl_ros.plants.tally import EpisodeResult
-from prsrl_ros.realtime.arbiter import Verdict
+from prsrl_ros.robot.arbiter import Verdict
 from prsrl_ros.settings import Settings
 
 

@@ -14,9 +14,9 @@ from prsrl_ros.nodes.inputs import AdaptiveSubscription, message_type
 from prsrl_ros.nodes.teacher_feeds import ServiceTeacher, TeacherFeed, TopicTeacher
 from prsrl_ros.nodes.topics import Topic
 from prsrl_ros.plants.catalog import Problem
-from prsrl_ros.plants.mapping import RobotConfig, Sample, Sampler
-from prsrl_ros.realtime.arbiter import Arbiter
-from prsrl_ros.realtime.findings import Arrivals, Finding, Level
+from prsrl_ros.robot import RobotConfig, Sample, Sampler
+from prsrl_ros.robot.arbiter import Arbiter
+from prsrl_ros.robot.findings import Arrivals, Finding, Level
 
 _EVENT_DEPTH = 10  # a failure flag may be raised for one message only
 

@@ -18,8 +18,8 @@ from prsrl_ros.nodes.catch_up import CatchUpClient
 from prsrl_ros.nodes.inputs import AdaptiveSubscription
 from prsrl_ros.plants.catalog import Problem
 from prsrl_ros.plants.teachers import checked_advice
-from prsrl_ros.realtime.arbiter import Arbiter
-from prsrl_ros.realtime.findings import Arrivals, Finding, Level
+from prsrl_ros.robot.arbiter import Arbiter
+from prsrl_ros.robot.findings import Arrivals, Finding, Level
 
 _WINDOW = 100
 

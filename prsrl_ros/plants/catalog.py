@@ -12,9 +12,9 @@ from prsrl_ros.plants import Business, GymPlant, Helicopter, business_teacher, h
 from prsrl_ros.plants.contract import Plant, TeacherSource
 from prsrl_ros.plants.gym_plant import FAILURE_RULES
 from prsrl_ros.plants.helicopter.teacher import poor_teacher, very_poor_teacher
-from prsrl_ros.plants.mapping import RobotConfig
 from prsrl_ros.plants.teachers import Teacher
 from prsrl_ros.plants.user_code import load_callable
+from prsrl_ros.robot import RobotConfig
 from prsrl_ros.settings import Settings
 from prsrl_ros.spec import Spec
 

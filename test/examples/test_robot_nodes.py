@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from example_robot import CONFIG, EXAMPLE
 
-from prsrl_ros.plants.mapping import RobotConfig, Sampler
+from prsrl_ros.robot import RobotConfig, Sampler
 
 rclpy = pytest.importorskip("rclpy")
 from geometry_msgs.msg import PointStamped, Wrench  # noqa: E402

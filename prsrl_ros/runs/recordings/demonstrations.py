@@ -8,7 +8,7 @@ import numpy as np
 from prsrl_ros.errors import InputError
 from prsrl_ros.learning.experience import Array, Episode, Indices, Mask, Source
 from prsrl_ros.plants.catalog import Problem
-from prsrl_ros.plants.mapping import RobotConfig
+from prsrl_ros.robot import RobotConfig
 from prsrl_ros.runs.recordings.limits import check_size
 from prsrl_ros.runs.recordings.table import Table
 from prsrl_ros.settings.schema import as_bool

@@ -12,9 +12,9 @@ from prsrl_ros.learning.experience import EMPTY, Array, Episode, Observation, So
 from prsrl_ros.learning.task import Box
 from prsrl_ros.learning.tracker import episode_from
 from prsrl_ros.plants.catalog import Problem
-from prsrl_ros.plants.mapping import RobotConfig, Sampler
-from prsrl_ros.plants.mapping.config import DEFAULT_AGE_PERIODS
-from prsrl_ros.realtime.slices import Slices
+from prsrl_ros.robot import RobotConfig, Sampler
+from prsrl_ros.robot.config import DEFAULT_AGE_PERIODS
+from prsrl_ros.robot.slices import Slices
 from prsrl_ros.runs.bags.reader import Bag
 from prsrl_ros.runs.recordings.limits import check_size
 

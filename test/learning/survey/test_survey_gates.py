@@ -6,8 +6,8 @@ from prsrl_ros.errors import InputError
 from prsrl_ros.learning.actor import Choice
 from prsrl_ros.learning.experience import Source
 from prsrl_ros.learning.methods import GATES, make_actor
-from prsrl_ros.realtime.arbiter import Arbiter
-from prsrl_ros.realtime.rules import Rules
+from prsrl_ros.robot.arbiter import Arbiter
+from prsrl_ros.robot.rules import Rules
 
 LEARNER = Source.LEARNER
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from prsrl_ros.errors import InputError, unknown
-from prsrl_ros.plants.mapping.fields import Field
+from prsrl_ros.robot.fields import Field
 from prsrl_ros.settings.schema import as_bool, as_float, as_floats, as_int, as_section, as_text
 
 Range = tuple[float, float]

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from prsrl_ros.learning.experience import EMPTY, Array, Ending, Observation, Source
-from prsrl_ros.plants.mapping import Sample
 from prsrl_ros.plants.tally import EpisodeResult, Tally
+from prsrl_ros.robot import Sample
 
 
 class Slices:

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 
 from prsrl_ros.errors import InputError
 from prsrl_ros.learning.experience import Array
-from prsrl_ros.plants.mapping.commands import Command, CommandSource, Deadman
-from prsrl_ros.plants.mapping.entries import ActionEntry, Input, Signal, StateEntry
-from prsrl_ros.plants.mapping.section import UNLIMITED, Section
+from prsrl_ros.robot.commands import Command, CommandSource, Deadman
+from prsrl_ros.robot.entries import ActionEntry, Input, Signal, StateEntry
+from prsrl_ros.robot.section import UNLIMITED, Section
 from prsrl_ros.spec import Spec
 
 MAX_RATE_HZ = 1000.0

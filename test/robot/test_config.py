@@ -9,7 +9,7 @@ import yaml
 from robot_mappings import REMOVED, ROVER, message, rover
 
 from prsrl_ros.errors import InputError
-from prsrl_ros.plants.mapping import RobotConfig
+from prsrl_ros.robot import RobotConfig
 from prsrl_ros.spec import Spec
 
 INF = math.inf

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from prsrl_ros.errors import InputError
-from prsrl_ros.plants.mapping.config import RobotConfig
-from prsrl_ros.plants.mapping.entries import Input
-from prsrl_ros.plants.mapping.fields import Field, wrapped
+from prsrl_ros.robot.config import RobotConfig
+from prsrl_ros.robot.entries import Input
+from prsrl_ros.robot.fields import Field, wrapped
 
 
 class Feed:

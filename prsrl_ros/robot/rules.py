@@ -9,7 +9,7 @@ from prsrl_ros.learning.experience import Array
 from prsrl_ros.learning.task import Task
 from prsrl_ros.plants.catalog import Problem
 from prsrl_ros.plants.checks import finite_vector
-from prsrl_ros.plants.mapping import RobotConfig
+from prsrl_ros.robot import RobotConfig
 
 _ADVICE_PERIODS = 3
 _LEAST_ADVICE_AGE_SEC = 0.2

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from prsrl_ros.learning.actor import Choice
 from prsrl_ros.learning.experience import EMPTY, Array, Observation, Source
 from prsrl_ros.learning.task import Box
-from prsrl_ros.realtime.rules import Rules
+from prsrl_ros.robot.rules import Rules
 
 
 @dataclass(frozen=True)

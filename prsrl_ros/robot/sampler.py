@@ -8,10 +8,10 @@ import numpy as np
 from prsrl_ros.errors import InputError
 from prsrl_ros.learning.experience import Array
 from prsrl_ros.plants.checks import finite_vector
-from prsrl_ros.plants.mapping.config import RobotConfig
-from prsrl_ros.plants.mapping.entries import Signal, StateEntry
-from prsrl_ros.plants.mapping.feed import Feed
-from prsrl_ros.plants.mapping.fields import wrapped
+from prsrl_ros.robot.config import RobotConfig
+from prsrl_ros.robot.entries import Signal, StateEntry
+from prsrl_ros.robot.feed import Feed
+from prsrl_ros.robot.fields import wrapped
 
 Place = tuple[str, int]
 """An input's name, and an index into the values of its feed."""

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from robot_mappings import REMOVED, message, rover
 
-from prsrl_ros.plants.mapping import Sampler
+from prsrl_ros.robot import Sampler
 
 
 def pose(x=0.0, yaw=0.0):

@@ -9,10 +9,10 @@ import pytest
 from prsrl_ros.learning.actor import Choice
 from prsrl_ros.learning.experience import EMPTY, Ending, Observation, Source
 from prsrl_ros.learning.task import Box, Task
-from prsrl_ros.plants.mapping import Sample
-from prsrl_ros.realtime.arbiter import Arbiter
-from prsrl_ros.realtime.rules import Rules
-from prsrl_ros.realtime.slices import Slices
+from prsrl_ros.robot import Sample
+from prsrl_ros.robot.arbiter import Arbiter
+from prsrl_ros.robot.rules import Rules
+from prsrl_ros.robot.slices import Slices
 
 UNIT = Box(np.array([-1.0]), np.array([1.0]))
 RULES = Rules(

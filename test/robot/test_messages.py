@@ -10,7 +10,7 @@ from robot_mappings import REMOVED, rover
 from scipy.spatial.transform import Rotation
 
 from prsrl_ros.errors import InputError
-from prsrl_ros.plants.mapping.fields import Field
+from prsrl_ros.robot.fields import Field
 
 pytest.importorskip("rclpy")
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from prsrl_ros.errors import InputError, unknown
-from prsrl_ros.plants.mapping.fields import Field
-from prsrl_ros.plants.mapping.section import UNLIMITED, Range, Section
+from prsrl_ros.robot.fields import Field
+from prsrl_ros.robot.section import UNLIMITED, Range, Section
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,1 +1,0 @@
-"""Real time without ROS: who commands in each period, and the checks before arming."""
