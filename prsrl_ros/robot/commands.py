@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from prsrl_ros.errors import InputError
 from prsrl_ros.learning.experience import Array
 from prsrl_ros.plants.checks import finite_vector
-from prsrl_ros.robot.entries import ActionEntry
+from prsrl_ros.robot.actions import ActionEntry
 from prsrl_ros.robot.fields import numbers
 from prsrl_ros.robot.section import Section
 

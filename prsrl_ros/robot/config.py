@@ -6,36 +6,28 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from numpy.typing import ArrayLike
-
 from prsrl_ros.errors import InputError
-from prsrl_ros.learning.experience import Array
-from prsrl_ros.robot.commands import Command, CommandSource, Deadman
-from prsrl_ros.robot.entries import ActionEntry, Input, Signal, StateEntry
+from prsrl_ros.robot.actions import ActionEntry
+from prsrl_ros.robot.entries import Input, Signal, StateEntry
 from prsrl_ros.robot.section import UNLIMITED, Section
+from prsrl_ros.robot.wiring import Wiring
 from prsrl_ros.spec import Spec
 
 MAX_RATE_HZ = 1000.0
 DEFAULT_AGE_PERIODS = 3
-DEFAULT_HUMAN_AGE_SEC = 0.5
 
-_KEYS = "rate_hz inputs state action command reward failure teacher human deadman reset_service"
+_KEYS = f"rate_hz inputs state reward failure {Wiring.KEYS}"
 
 
 @dataclass(frozen=True, kw_only=True)
-class RobotConfig:
+class RobotConfig(Wiring):
     """A checked mapping. States and actions are in the order in which they were written."""
 
     rate_hz: float
     inputs: Mapping[str, Input]
     state: tuple[StateEntry, ...]
-    command: Command
     reward: Signal | None  # if None, from the entries' targets and weights
     failure: Signal | None  # besides the limits
-    teacher: CommandSource | None
-    human: CommandSource | None
-    deadman: Deadman | None
-    reset_service: str | None  # a std_srvs/Trigger
 
     @classmethod
     def parse(cls, values: object) -> "RobotConfig":
@@ -52,31 +44,17 @@ class RobotConfig:
         state = [
             StateEntry.parse(*item, inputs) for item in robot.entries("state", StateEntry.KEYS)
         ]
-        action = [ActionEntry.parse(*item) for item in robot.entries("action", ActionEntry.KEYS)]
 
         def signal(key: str) -> Signal | None:
             return Signal.parse(robot, key, inputs) if key in robot else None
-
-        def source(key: str, age_sec: float) -> CommandSource | None:
-            if key not in robot:
-                return None
-            return CommandSource.parse(robot.section(key, CommandSource.KEYS), age_sec)
 
         return cls(
             rate_hz=rate_hz,
             inputs=inputs,
             state=tuple(state),
-            command=Command.parse(robot.section("command", Command.KEYS), tuple(action)),
             reward=signal("reward"),
             failure=signal("failure"),
-            teacher=source("teacher", default_age_sec),
-            human=source("human", DEFAULT_HUMAN_AGE_SEC),
-            deadman=(
-                Deadman.parse(robot.section("deadman", Deadman.KEYS))
-                if "deadman" in robot
-                else None
-            ),
-            reset_service=robot.graph_name("reset_service") if "reset_service" in robot else None,
+            **vars(Wiring.of(robot, default_age_sec)),
         )
 
     def __post_init__(self) -> None:
@@ -84,10 +62,6 @@ class RobotConfig:
         self._check_reward()
         self._check_ages()
         self.check_topics(lambda name: name)
-
-    @property
-    def action(self) -> tuple[ActionEntry, ...]:
-        return self.command.entries
 
     @cached_property
     def spec(self) -> Spec:
@@ -113,15 +87,6 @@ class RobotConfig:
         }
 
     @property
-    def stop_command(self) -> tuple[float, ...]:
-        return tuple(entry.stop for entry in self.action)
-
-    @property
-    def rate_limits(self) -> tuple[float, ...]:
-        """The fastest change of each action, a second; infinite where there is no limit."""
-        return tuple(entry.rate_limit for entry in self.action)
-
-    @property
     def signature(self) -> dict[str, str]:
         """Where each number comes from or goes to. With `spec`, all that a saved run depends on."""
         costs = [f"{e.weight!r} ({e.name} - {e.target!r})^2" for e in self._weighted]
@@ -144,14 +109,6 @@ class RobotConfig:
         sensed = (*(entry.measured for entry in self.state), self.reward, self.failure)
         return setpoints - {signal.input.name for signal in sensed if signal}
 
-    def write_action(self, message: Any, action: ArrayLike) -> None:
-        """Fill a command message with `action`, clipped to its bounds."""
-        self.command.write(message, action)
-
-    def read_action(self, message: Any) -> Array:
-        """The action in a command message; an `InputError` names a field that is not usable."""
-        return self.command.read(message)
-
     def check_fields(self, new_message: Callable[[str], Any]) -> None:
         """Refuse paths that the types do not have. `new_message` makes one from a type's name."""
         for signal in self.signals:
@@ -159,21 +116,7 @@ class RobotConfig:
                 signal.field.check(new_message(signal.input.type))
             except InputError as error:
                 raise InputError(f"robot.inputs.{signal.input.name}: {error}") from error
-        try:
-            self.write_action(new_message(self.command.type), self.stop_command)
-        except InputError as error:
-            raise InputError(f"robot.action in {self.command.type}: {error}") from error
-
-    def check_topics(self, resolve: Callable[[str], str]) -> None:
-        """Refuse to hear our own commands as someone else's. `resolve` gives a full topic name."""
-        roles: dict[str, str] = {}
-        for role in ("command", "teacher", "human"):
-            if part := getattr(self, role):
-                topic = resolve(part.topic)
-                if roles.setdefault(topic, role) != role:
-                    raise InputError(
-                        f"robot.{roles[topic]} and robot.{role} are both on {topic}: remap one"
-                    )
+        self.check_command(new_message)
 
     @property
     def _weighted(self) -> list[StateEntry | ActionEntry]:

@@ -1,4 +1,4 @@
-"""The named parts of a robot's configuration: input topics, state entries and action entries."""
+"""The named parts of a robot's configuration: input topics and state entries."""
 
 import math
 from collections.abc import Mapping
@@ -85,7 +85,7 @@ class StateEntry:
         if (wrap or is_angle) and not unit.lower().startswith("rad"):
             raise section.error("unit", f"must be rad for an angle, not '{unit}'")
         limits, soft_limits = _limits(section, math.pi if wrap else math.inf)
-        target, weight = _cost(section, limits)
+        target, weight = cost(section, limits)
         return cls(
             name=name,
             measured=measured,
@@ -109,49 +109,6 @@ class StateEntry:
         return " minus ".join(map(str, self.signals)) + (", wrapped" if self.wrap else "")
 
 
-@dataclass(frozen=True, kw_only=True)
-class ActionEntry:
-    """One number of the command message."""
-
-    KEYS: ClassVar = "field bounds stop rate_limit unit target weight"
-
-    name: str
-    field: Field
-    bounds: Range
-    stop: float
-    rate_limit: float  # units a second
-    unit: str
-    target: float
-    weight: float
-
-    @classmethod
-    def parse(cls, name: str, section: Section) -> "ActionEntry":
-        field = section.field("field")
-        if field.angle:
-            raise section.error("field", f"must be a plain number: {field} cannot be written")
-        low, high = section.range("bounds")
-        if math.isinf(high - low):
-            raise section.error("bounds", f"must be finite, not [{low:g}, {high:g}]")
-        if "stop" not in section:
-            raise section.error(
-                "stop", "is required: it is sent when nobody commands, and 0 is not always safe"
-            )
-        stop = section.number("stop")
-        if not low <= stop <= high:
-            raise section.error("stop", f"must be within [{low:g}, {high:g}], not {stop:g}")
-        target, weight = _cost(section, (low, high))
-        return cls(
-            name=name,
-            field=field,
-            bounds=(low, high),
-            stop=stop,
-            rate_limit=section.positive("rate_limit", math.inf, infinite=True),
-            unit=section.text("unit", ""),
-            target=target,
-            weight=weight,
-        )
-
-
 def _limits(section: Section, reach: float) -> tuple[Range, Range]:
     """The failure limits and the soft limits of a value that never goes beyond `reach`."""
     limits, soft = section.range("limits", UNLIMITED), section.range("soft_limits", UNLIMITED)
@@ -167,7 +124,7 @@ def _limits(section: Section, reach: float) -> tuple[Range, Range]:
     return limits, soft
 
 
-def _cost(section: Section, allowed: Range) -> tuple[float, float]:
+def cost(section: Section, allowed: Range) -> tuple[float, float]:
     """The target and the weight of this entry's term in the reward."""
     if "target" in section and "weight" not in section:
         raise section.error("target", "has no effect without a weight")
