@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import yaml
 
-from prsrl_ros.robot import RobotConfig
+from prsrl_ros.robot import RobotConfig, Sampler
 
 ROVER = """
 rate_hz: 10
@@ -60,3 +60,24 @@ def message(**fields):
     return SimpleNamespace(
         **{name: message(**v) if isinstance(v, dict) else v for name, v in fields.items()}
     )
+
+
+def config_reading(field, *, entry=(), state=(), inputs=(), **others):
+    """A robot at 10 Hz with inputs `a` and `b` and an action `u`, whose last state is `x`."""
+    weight = {} if "reward" in others else {"weight": 1}
+    sources = {name: {"topic": name, "type": f"p/{name.upper()}"} for name in "ab"}
+    values = {
+        "rate_hz": 10,
+        "inputs": sources | dict(inputs),
+        "state": {**dict(state), "x": {"field": field, **weight, "soft_limits": 3, **dict(entry)}},
+        "action": {"u": {"field": "data", "bounds": 1, "stop": 0}},
+        "command": {"topic": "u", "type": "std_msgs/Float64"},
+    }
+    return RobotConfig.parse(values | others)
+
+
+def sampled(config, applied=None, **messages):
+    sampler = Sampler(config)
+    for name, each in messages.items():
+        sampler.receive(name, each, 0.0)
+    return sampler.sample(0.0, applied)

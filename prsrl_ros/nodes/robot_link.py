@@ -2,7 +2,6 @@
 
 import math
 import time
-from functools import partial
 from typing import Any
 
 from sensor_msgs.msg import Joy
@@ -10,15 +9,14 @@ from sensor_msgs.msg import Joy
 from prsrl_ros.errors import InputError
 from prsrl_ros.learning.experience import Array
 from prsrl_ros.nodes.base import RunNode
-from prsrl_ros.nodes.inputs import AdaptiveSubscription, message_type
+from prsrl_ros.nodes.inputs import AdaptiveSubscription, message_type, wrong_type
+from prsrl_ros.nodes.sensing import Sensing
 from prsrl_ros.nodes.teacher_feeds import ServiceTeacher, TeacherFeed, TopicTeacher
 from prsrl_ros.nodes.topics import Topic
 from prsrl_ros.plants.catalog import Problem
 from prsrl_ros.robot import RobotConfig, Sample, Sampler
 from prsrl_ros.robot.arbiter import Arbiter
-from prsrl_ros.robot.findings import Arrivals, Finding, Level
-
-_EVENT_DEPTH = 10  # a failure flag may be raised for one message only
+from prsrl_ros.robot.findings import Finding, Level
 
 
 def checked_robot(problem: Problem) -> RobotConfig:
@@ -45,17 +43,7 @@ class RobotLink:
         self._problem = problem
         self._arbiter = arbiter
         self._held_until_sec = -math.inf
-        self._arrivals = {name: Arrivals() for name in robot.inputs}
-        self._inputs = {
-            name: AdaptiveSubscription(
-                node,
-                Topic(source.topic, message_type(source.type)),
-                partial(self._on_input, name),
-                latched=name in robot.setpoint_inputs,
-                depth=_EVENT_DEPTH if robot.failure and robot.failure.input is source else 1,
-            )
-            for name, source in robot.inputs.items()
-        }
+        self.sensing = Sensing(node, robot, self.sampler)
         if robot.human:
             AdaptiveSubscription(node, Topic(robot.human.topic, self.command_type), self._on_person)
         if robot.deadman:
@@ -72,8 +60,7 @@ class RobotLink:
         return self.latest
 
     def poll(self) -> None:
-        for subscription in self._inputs.values():
-            subscription.adapt()
+        self.sensing.adapt()
 
     def rivalry(self) -> str:
         """Who else publishes on the command topic, if anyone."""
@@ -88,7 +75,7 @@ class RobotLink:
 
     def findings(self) -> list[Finding]:
         return [
-            *map(self._input_finding, self._inputs),
+            *map(self.sensing.finding, self.robot.inputs),
             *self._state_findings(),
             *self._teacher_findings(),
             *self._command_findings(),
@@ -103,10 +90,6 @@ class RobotLink:
             raise InputError(f"the teacher and robot.command are both on {name}: remap one")
         topic = Topic(name, self.command_type)
         return TopicTeacher(node, problem, self._arbiter, topic, robot.read_action)
-
-    def _on_input(self, name: str, message: Any) -> None:
-        self._arrivals[name].note()
-        self.sampler.receive(name, message, self._node.now_sec())
 
     def _on_person(self, message: Any) -> None:
         try:
@@ -124,12 +107,6 @@ class RobotLink:
             self._node.now_sec() + deadman.max_age_sec if deadman and held else -math.inf
         )
         self._arbiter.hear_dead_man(held=held)
-
-    def _input_finding(self, name: str) -> Finding:
-        subscription, wanted = self._inputs[name], self.robot.inputs[name].type
-        if wrong := self._wrong_type(subscription.name, subscription.publishers(), wanted):
-            return wrong
-        return Finding(Level.OK, f"{subscription.name} ({wanted}): {self._arrivals[name]}")
 
     def _state_findings(self) -> list[Finding]:
         sample, spec = self.latest, self._problem.spec
@@ -153,7 +130,7 @@ class RobotLink:
         if not isinstance(teacher, TopicTeacher):
             return teacher.findings()
         topic = teacher.subscription
-        if wrong := self._wrong_type(topic.name, topic.publishers(), self.robot.command.type):
+        if wrong := wrong_type(topic.name, topic.publishers(), self.robot.command.type):
             return [wrong]
         findings = teacher.findings()
         if teacher.message is not None and not teacher.error:
@@ -171,17 +148,7 @@ class RobotLink:
         listeners = node.get_subscriptions_info_by_topic(name)
         listeners = [other for other in listeners if other.node_name != "recorder"]
         return [
-            self._wrong_type(name, listeners, command.type, "subscriber")
+            wrong_type(name, listeners, command.type, "subscriber")
             or Finding(Level.OK, f"{name} ({command.type}) has a subscriber"),
             Finding.of(not trouble, trouble or f"nothing else commands {name}"),
         ]
-
-    @staticmethod
-    def _wrong_type(
-        name: str, ends: list[Any], wanted: str, role: str = "publisher"
-    ) -> Finding | None:
-        types = {end.topic_type for end in ends}
-        if wanted in types:
-            return None
-        found = f"is of type {', '.join(types)}, not {wanted}" if types else f"has no {role}"
-        return Finding(Level.FAIL, f"{name} {found}")

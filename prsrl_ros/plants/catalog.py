@@ -82,6 +82,7 @@ def _hardware_problem(settings: Settings) -> Problem:
             raise InputError(f"on hardware, {name} belongs in the config's 'robot' section")
     scales = {"scales": settings.scales} if settings.scales else {}
     task = make_task(settings.changed(**robot.task_settings | scales), robot.spec)
+    task = replace(task, reward=robot.reward if robot.reward.is_stated else None)
     return Problem(settings, robot.spec, task, _named_plant, robot=robot)
 
 

@@ -7,16 +7,19 @@ from functools import cached_property
 from typing import Any
 
 from prsrl_ros.errors import InputError
-from prsrl_ros.robot.actions import ActionEntry
-from prsrl_ros.robot.entries import Input, Signal, StateEntry
+from prsrl_ros.robot.entries import StateEntry
+from prsrl_ros.robot.expressions import Expression, Vocabulary
+from prsrl_ros.robot.frames import FrameTopics
+from prsrl_ros.robot.reward import Reward
 from prsrl_ros.robot.section import UNLIMITED, Section
+from prsrl_ros.robot.signals import Input, Kind, Signal
 from prsrl_ros.robot.wiring import Wiring
 from prsrl_ros.spec import Spec
 
 MAX_RATE_HZ = 1000.0
 DEFAULT_AGE_PERIODS = 3
 
-_KEYS = f"rate_hz inputs state reward failure {Wiring.KEYS}"
+_KEYS = f"rate_hz inputs frames constants state reward failure {Wiring.KEYS}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,8 +29,11 @@ class RobotConfig(Wiring):
     rate_hz: float
     inputs: Mapping[str, Input]
     state: tuple[StateEntry, ...]
-    reward: Signal | None  # if None, from the entries' targets and weights
-    failure: Signal | None  # besides the limits
+    reward: Reward
+    failures: Mapping[str, Expression]  # besides the limits, by their full names
+    signals: tuple[Signal, ...]  # every value that is read from an input, once
+    frames: FrameTopics
+    names_frames: bool  # whether transforms are surely needed, and not only if frames differ
 
     @classmethod
     def parse(cls, values: object) -> "RobotConfig":
@@ -41,25 +47,32 @@ class RobotConfig(Wiring):
             name: Input.parse(name, section, default_age_sec)
             for name, section in robot.entries("inputs", Input.KEYS)
         }
-        state = [
-            StateEntry.parse(*item, inputs) for item in robot.entries("state", StateEntry.KEYS)
-        ]
-
-        def signal(key: str) -> Signal | None:
-            return Signal.parse(robot, key, inputs) if key in robot else None
-
+        vocabulary = Vocabulary(inputs)
+        if "constants" in robot:
+            vocabulary.add_constants(robot.named("constants"))
+        state: list[StateEntry] = []
+        for name, section in robot.entries("state", StateEntry.KEYS):
+            state.append(StateEntry.parse(name, section, vocabulary, 1 / rate_hz))
+            vocabulary.add_state(name, len(state) - 1, state[-1].whole)
+        failures = _failure_rules(robot, vocabulary)
+        wiring = Wiring.of(robot, default_age_sec)
+        vocabulary.add_actions([entry.name for entry in wiring.action])
+        reward = Reward.parse(robot, vocabulary, state, wiring.action)
+        frames = robot.section("frames", FrameTopics.KEYS) if "frames" in robot else None
         return cls(
             rate_hz=rate_hz,
             inputs=inputs,
             state=tuple(state),
-            reward=signal("reward"),
-            failure=signal("failure"),
-            **vars(Wiring.of(robot, default_age_sec)),
+            reward=reward,
+            failures=failures,
+            signals=tuple(vocabulary.signals),
+            frames=FrameTopics.parse(frames or Section("frames", {}, ""), default_age_sec),
+            names_frames=vocabulary.names_frames,
+            **vars(wiring),
         )
 
     def __post_init__(self) -> None:
         self._check_state()
-        self._check_reward()
         self._check_ages()
         self.check_topics(lambda name: name)
 
@@ -89,39 +102,48 @@ class RobotConfig(Wiring):
     @property
     def signature(self) -> dict[str, str]:
         """Where each number comes from or goes to. With `spec`, all that a saved run depends on."""
-        costs = [f"{e.weight!r} ({e.name} - {e.target!r})^2" for e in self._weighted]
         return {
             **{f"state.{entry.name}": entry.origin for entry in self.state},
             **{f"action.{e.name}": f"{e.field} of {self.command.type}" for e in self.action},
-            "reward": str(self.reward or "-" + " - ".join(costs)),
+            "reward": str(self.reward),
         }
 
     @property
-    def signals(self) -> tuple[Signal, ...]:
-        """Every number that is read from an input, once."""
-        of_state = (signal for entry in self.state for signal in entry.signals)
-        return tuple(dict.fromkeys(filter(None, (*of_state, self.reward, self.failure))))
+    def uses_frames(self) -> bool:
+        return any(expression.uses_frames for expression in self._expressions)
 
-    @property
-    def setpoint_inputs(self) -> set[str]:
-        """The inputs that give only setpoints. Unlike sensors, they may rest or repeat."""
-        setpoints = {entry.setpoint.input.name for entry in self.state if entry.setpoint}
-        sensed = (*(entry.measured for entry in self.state), self.reward, self.failure)
-        return setpoints - {signal.input.name for signal in sensed if signal}
+    @cached_property
+    def setpoint_inputs(self) -> frozenset[str]:
+        """The inputs that give only goals. Unlike sensors, they may rest or repeat.
+
+        A goal is a `setpoint`, a path, or what never ages and is read along with a sensor.
+        """
+        ageless = {name for name, source in self.inputs.items() if math.isinf(source.max_age_sec)}
+        goals = {name for entry in self.state if entry.setpoint for name in entry.setpoint.inputs}
+        goals |= {signal.input.name for signal in self.signals if signal.kind is Kind.PATH}
+        sensed: set[str] = set()
+        rules = (*self.failures.values(), *filter(None, [self.reward.expression]))
+        for expression in (*(entry.measured for entry in self.state), *rules):
+            signals = [read.signal for read in expression.reads]
+            read = {signal.input.name for signal in signals if signal.kind is not Kind.PATH}
+            sensed |= read - ageless
+            if expression.inputs - ageless or (expression.uses_frames and self.names_frames):
+                goals |= read & ageless
+        return frozenset(goals - sensed)
 
     def check_fields(self, new_message: Callable[[str], Any]) -> None:
         """Refuse paths that the types do not have. `new_message` makes one from a type's name."""
         for signal in self.signals:
             try:
-                signal.field.check(new_message(signal.input.type))
+                signal.check(new_message(signal.input.type))
             except InputError as error:
                 raise InputError(f"robot.inputs.{signal.input.name}: {error}") from error
         self.check_command(new_message)
 
     @property
-    def _weighted(self) -> list[StateEntry | ActionEntry]:
-        entries: list[StateEntry | ActionEntry] = [*self.state, *self.action]
-        return [entry for entry in entries if entry.weight]
+    def _expressions(self) -> list[Expression]:
+        rules = [*self.failures.values(), *filter(None, [self.reward.expression])]
+        return [entry.whole for entry in self.state] + rules
 
     def _check_state(self) -> None:
         if all(entry.soft_limits == UNLIMITED for entry in self.state):
@@ -134,16 +156,6 @@ class RobotConfig(Wiring):
                 f"robot.state: give every entry a scale, or none; missing in {', '.join(unscaled)}"
             )
 
-    def _check_reward(self) -> None:
-        if self.reward and self._weighted:
-            raise InputError(
-                f"robot.reward comes from a topic, so {self._weighted[0].name} cannot have a weight"
-            )
-        if not self.reward and not any(entry.weight for entry in self.state):
-            raise InputError(
-                "robot has no reward: give a state entry a weight, or set robot.reward"
-            )
-
     def _check_ages(self) -> None:
         for name, source in self.inputs.items():
             if math.isinf(source.max_age_sec) and name not in self.setpoint_inputs:
@@ -154,3 +166,17 @@ class RobotConfig(Wiring):
                 signal.input is not source for signal in self.signals
             ):
                 raise InputError(f"robot.inputs.{name}.frozen_after_sec: no field of it is read")
+
+
+def _failure_rules(robot: Section, vocabulary: Vocabulary) -> dict[str, Expression]:
+    """One rule, or several with names."""
+    if robot.is_section("failure"):
+        section = robot.named("failure")
+        keys = section.names()
+    else:
+        section, keys = robot, ["failure"] if "failure" in robot else []
+    rules = {key: vocabulary.parse(section, key) for key in keys}
+    for key, rule in rules.items():
+        if not (rule.slots or rule.uses_frames):
+            raise section.error(key, "must read an input or a state entry")
+    return {f"{section.path}.{key}": rule for key, rule in rules.items()}

@@ -1,60 +1,14 @@
-"""The named parts of a robot's configuration: input topics and state entries."""
+"""One entry of a robot's state: where it comes from, its limits and its cost."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar
 
-from prsrl_ros.errors import InputError, unknown
-from prsrl_ros.robot.fields import Field
+from prsrl_ros.errors import InputError
+from prsrl_ros.robot.expressions import Expression, Vocabulary
+from prsrl_ros.robot.expressions.scope import Change
+from prsrl_ros.robot.expressions.tree import difference
 from prsrl_ros.robot.section import UNLIMITED, Range, Section
-
-
-@dataclass(frozen=True, kw_only=True)
-class Input:
-    """A topic that the state, the reward or the failure flag is read from."""
-
-    KEYS: ClassVar = "topic type max_age_sec check_stamp frozen_after_sec"
-
-    name: str
-    topic: str
-    type: str
-    max_age_sec: float
-    check_stamp: bool  # a repeated header stamp is no news
-    frozen_after_sec: float  # how long its values may stay exactly the same
-
-    @classmethod
-    def parse(cls, name: str, section: Section, default_age_sec: float) -> "Input":
-        return cls(
-            name=name,
-            topic=section.graph_name("topic"),
-            type=section.message_type("type"),
-            max_age_sec=section.positive("max_age_sec", default_age_sec, infinite=True),
-            check_stamp=section.flag("check_stamp", True),
-            frozen_after_sec=section.positive("frozen_after_sec", math.inf, infinite=True),
-        )
-
-
-@dataclass(frozen=True)
-class Signal:
-    """One number on one input, written `input.path`."""
-
-    input: Input
-    field: Field
-
-    @classmethod
-    def parse(cls, section: Section, key: str, inputs: Mapping[str, Input]) -> "Signal":
-        written = section.field(key)
-        (name, index), *steps = written.steps
-        if name not in inputs:
-            hint = unknown("input", name, inputs)
-            raise section.error(key, f"must start with the name of an input: {hint}")
-        if index is not None or not steps:
-            raise section.error(key, f"must name a field of the input, such as {name}.data")
-        return cls(inputs[name], Field(tuple(steps), written.angle))
-
-    def __str__(self) -> str:
-        return f"{self.field} of {self.input.topic} ({self.input.type})"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,22 +18,28 @@ class StateEntry:
     KEYS: ClassVar = "field setpoint wrap unit scale max_jump limits soft_limits target weight"
 
     name: str
-    measured: Signal
-    setpoint: Signal | None
+    measured: Expression
+    setpoint: Expression | None
+    whole: Expression
     wrap: bool
     unit: str
     scale: float | None
     max_jump: float  # of the measured value, in one control period
+    period_sec: float
     limits: Range
     soft_limits: Range
     target: float
     weight: float
 
     @classmethod
-    def parse(cls, name: str, section: Section, inputs: Mapping[str, Input]) -> "StateEntry":
-        measured = Signal.parse(section, "field", inputs)
-        setpoint = Signal.parse(section, "setpoint", inputs) if "setpoint" in section else None
-        is_angle = any(signal and signal.field.angle for signal in (measured, setpoint))
+    def parse(
+        cls, name: str, section: Section, vocabulary: Vocabulary, period_sec: float
+    ) -> "StateEntry":
+        measured = vocabulary.parse(section, "field")
+        if not (measured.slots or measured.uses_frames):
+            raise section.error("field", "must read an input: a number alone never changes")
+        setpoint = vocabulary.parse(section, "setpoint") if "setpoint" in section else None
+        is_angle = any(part and part.root.angle for part in (measured, setpoint))
         wrap = section.flag("wrap", is_angle)
         unit = section.text("unit", "rad" if wrap or is_angle else "")
         if (wrap or is_angle) and not unit.lower().startswith("rad"):
@@ -90,10 +50,12 @@ class StateEntry:
             name=name,
             measured=measured,
             setpoint=setpoint,
+            whole=difference(measured, setpoint, wrap=wrap),
             wrap=wrap,
             unit=unit,
             scale=section.positive("scale") if "scale" in section else None,
             max_jump=section.positive("max_jump", math.inf, infinite=True),
+            period_sec=period_sec,
             limits=limits,
             soft_limits=soft_limits,
             target=target,
@@ -101,12 +63,24 @@ class StateEntry:
         )
 
     @property
-    def signals(self) -> tuple[Signal, ...]:
-        return (self.measured, self.setpoint) if self.setpoint else (self.measured,)
-
-    @property
     def origin(self) -> str:
-        return " minus ".join(map(str, self.signals)) + (", wrapped" if self.wrap else "")
+        less = f" minus {self.setpoint}" if self.setpoint else ""
+        return f"{self.measured}{less}" + (", wrapped" if self.wrap else "")
+
+    def jump(self, what: str, change: Change, value: float, at_sec: float) -> str | None:
+        """Note a measured value. One that jumped is believed once the next agrees with it."""
+        change.note(value, at_sec, angle=self.wrap or self.measured.root.angle)
+        if abs(change.amount) > self.max_jump * max(change.seconds / self.period_sec, 1.0):
+            return f"jumped: {what} changed by {change.amount:.3g} (max_jump is {self.max_jump:g})"
+        return None
+
+    def breach(self, value: float) -> str:
+        """Which limit `value` is beyond, if any."""
+        low, high = self.limits
+        if low <= value <= high:
+            return ""
+        side, limit = ("below", low) if value < low else ("above", high)
+        return f"{self.name} is {f'{value:.4g} {self.unit}'.strip()}, {side} its limit of {limit:g}"
 
 
 def _limits(section: Section, reach: float) -> tuple[Range, Range]:

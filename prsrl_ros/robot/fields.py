@@ -3,7 +3,6 @@
 A message is any object with attributes: rclpy's, those that `rosbags` decodes, or a test's.
 """
 
-import math
 import re
 from collections.abc import Iterator, Sized
 from dataclasses import dataclass
@@ -12,10 +11,11 @@ from typing import Any
 
 from prsrl_ros.errors import InputError, unknown
 from prsrl_ros.plants.plausible import ABSURD
+from prsrl_ros.robot.geometry import ANGLES, is_quaternion, quaternion_of
 
 _PART = r"([A-Za-z_]\w*)(?:\[([^\[\]]+)\])?"
-_ANGLES = ("roll", "pitch", "yaw")
-_NAME_LISTS = ("name", "joint_names")
+PATH_PATTERN = rf"{_PART}(?:\.{_PART})*"
+_NAME_LISTS = ("name", "joint_names", "dof_names")
 _UNREADABLE = (AttributeError, IndexError, KeyError, TypeError, ValueError)
 
 Step = tuple[str, int | str | None]
@@ -34,9 +34,9 @@ class Field:
         """`text` is a path, or a path inside `roll(...)`, `pitch(...)` or `yaw(...)`."""
         call = re.fullmatch(r"(\w+)\(\s*(.*?)\s*\)", text)
         angle, path = call.groups() if call else ("", text)
-        if angle and angle not in _ANGLES:
-            raise InputError(f"{name}: {unknown('angle', angle, _ANGLES)}")
-        if not re.fullmatch(rf"{_PART}(\.{_PART})*", path, re.ASCII):
+        if angle and angle not in ANGLES:
+            raise InputError(f"{name}: {unknown('angle', angle, ANGLES)}")
+        if not re.fullmatch(PATH_PATTERN, path, re.ASCII):
             raise InputError(
                 f"{name} must be a path like twist.linear.x, data[0] or position[elbow], "
                 f"not '{text}'"
@@ -49,14 +49,36 @@ class Field:
 
     def read(self, message: Any) -> float:
         """A finite, believable number, or an `InputError` that names the field."""
-        value = self._follow(message, self.steps)
+        return self.number(self._follow(message, self.steps))
+
+    def find(self, message: Any) -> Any:
+        """Whatever the path leads to."""
+        return self._follow(message, self.steps)
+
+    def number(self, value: Any) -> float:
+        """What was found, as a believable number."""
         try:
-            number = _angle(self.angle, value) if self.angle else float(value + 0.0)
+            number = ANGLES[self.angle](quaternion_of(value)) if self.angle else float(value + 0.0)
         except _UNREADABLE:
             raise self._wrong_kind(value) from None
         if not abs(number) < ABSURD:
             raise InputError(f"{self} is {number:g}")
         return number
+
+    @property
+    def joint(self) -> str | None:
+        """The name of the joint that the path picks, if it does."""
+        return next((key for _, key in self.steps if isinstance(key, str)), None)
+
+    def joints_in(self, message: Any) -> list[str]:
+        """The joints of a message: from its list of names, or else from the entries' own."""
+        for attribute in _NAME_LISTS:
+            if isinstance(names := getattr(message, attribute, None), list):
+                return names
+        entries = getattr(message, self.steps[0][0], None)
+        if isinstance(entries, list) and all(hasattr(entry, "name") for entry in entries):
+            return [entry.name for entry in entries]
+        raise InputError(f"{self}: the message has no list of joint names, so give an index from 0")
 
     def write(self, message: Any, value: float) -> None:
         """Set the field, growing its array as needed. Whole-number fields are rounded."""
@@ -67,7 +89,7 @@ class Field:
             setattr(parent, part, self._like(target, value))
             return
         if isinstance(key, str):
-            names = self._joint_names(message)
+            names = self.joints_in(message)
             if key not in names:
                 names.append(key)
             key = names.index(key)
@@ -84,10 +106,14 @@ class Field:
         return str(Field(steps))
 
     def check(self, blank: Any) -> None:
-        """Refuse a path that a new message of its type shows to be wrong.
+        """Refuse a path that a new message of its type shows to be wrong."""
+        value = self.find_in_blank(blank)
+        fits = is_quaternion(value) if self.angle else isinstance(value, Real)
+        if value is not None and not fits:
+            raise self._wrong_kind(value)
 
-        Arrays in a new message are empty, so what lies inside them is checked on first reading.
-        """
+    def find_in_blank(self, blank: Any) -> Any:
+        """None for what lies in an array, as those of a new message are empty."""
         value = blank
         for part, key in self.steps:
             value = self._follow(value, ((part, None),))
@@ -95,10 +121,9 @@ class Field:
                 if not _is_array(value):
                     raise InputError(f"{self}: '{part}' is not an array")
                 if isinstance(key, str):
-                    self._joint_names(blank)
-                return
-        if not (_is_quaternion(value) if self.angle else isinstance(value, Real)):
-            raise self._wrong_kind(value)
+                    self.joints_in(blank)
+                return None
+        return value
 
     def _follow(self, message: Any, steps: tuple[Step, ...]) -> Any:
         value = message
@@ -111,22 +136,16 @@ class Field:
                 index = key if isinstance(key, int) else self._joint_index(message, key)
                 if not _is_array(value):
                     raise InputError(f"{self}: '{part}' is not an array")
-                if index >= len(value):
+                if not -len(value) <= index < len(value):
                     raise InputError(f"{self}: '{part}' is too short, with {len(value)} entries")
                 value = value[index]
         return value
 
     def _joint_index(self, message: Any, joint: str) -> int:
-        names = self._joint_names(message)
+        names = self.joints_in(message)
         if joint not in names:
             raise InputError(f"{self}: {unknown('joint', joint, names)}")
         return names.index(joint)
-
-    def _joint_names(self, message: Any) -> list[str]:
-        for attribute in _NAME_LISTS:
-            if isinstance(names := getattr(message, attribute, None), list):
-                return names
-        raise InputError(f"{self}: the message has no list of joint names, so give an index from 0")
 
     def _like(self, old: object, value: float) -> float:
         if isinstance(old, bool) or not isinstance(old, Real):
@@ -151,14 +170,9 @@ def numbers(message: Any, prefix: str = "") -> Iterator[tuple[str, float]]:
                 yield from numbers(getattr(message, part), f"{prefix}.{part}".lstrip("."))
 
 
-def wrapped(angle: float) -> float:
-    """The same direction in [-pi, pi]."""
-    return math.remainder(angle, math.tau)
-
-
 def _key(text: str) -> int | str | None:
     key = text.strip().strip("'\"")
-    return int(key) if key.isdecimal() else key if text else None
+    return int(key) if re.fullmatch(r"-?\d{1,9}", key) else key if text else None
 
 
 def _attributes(message: Any) -> list[str]:
@@ -169,20 +183,3 @@ def _attributes(message: Any) -> list[str]:
 
 def _is_array(value: object) -> bool:
     return isinstance(value, Sized) and not isinstance(value, str | bytes)
-
-
-def _is_quaternion(value: object) -> bool:
-    return all(hasattr(value, part) for part in "xyzw")
-
-
-def _angle(angle: str, quaternion: Any) -> float:
-    """As in REP 103: rotations about the fixed x, y and z axes, in that order."""
-    x, y, z, w = (float(getattr(quaternion, part)) for part in "xyzw")
-    squared_length = x * x + y * y + z * z + w * w
-    if not 0.9 < squared_length < 1.1:
-        raise ValueError(squared_length)
-    if angle == "roll":
-        return math.atan2(2 * (w * x + y * z), w * w - x * x - y * y + z * z)
-    if angle == "pitch":
-        return math.asin(min(max(2 * (w * y - z * x) / squared_length, -1.0), 1.0))
-    return math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from prsrl_ros.errors import InputError, unknown
@@ -40,13 +40,24 @@ class Section:
 
     def entries(self, key: str, keys: str) -> Iterator[tuple[str, "Section"]]:
         """The sections under `key` that the user named, in the order in which they are written."""
+        named = self.named(key)
+        return ((name, named.section(name, keys)) for name in named.names())
+
+    def named(self, key: str) -> "Section":
+        """The section under `key`, whose own keys are names of the user's choice."""
         entries = as_section(self._name(key), self._value(key))
         if not 1 <= len(entries) <= MAX_ENTRIES:
             raise self.error(key, f"must have 1 to {MAX_ENTRIES} entries, not {len(entries)}")
-        for name, values in entries.items():
+        for name in entries:
             if not isinstance(name, str) or not re.fullmatch(_NAME, name, re.ASCII):
                 raise self.error(key, f"has an entry {name!r}: use letters, digits and _")
-            yield name, Section(f"{self._name(key)}.{name}", values, keys)
+        return Section(self._name(key), entries, " ".join(entries))
+
+    def names(self) -> list[str]:
+        return list(self._values)
+
+    def is_section(self, key: str) -> bool:
+        return isinstance(self._values.get(key), Mapping)
 
     def text(self, key: str, default: str | None = None) -> str:
         return as_text(self._name(key), self._value(key, default))

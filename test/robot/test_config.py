@@ -71,7 +71,7 @@ def test_a_deadman_button_that_does_not_exist_is_not_held():
         ({"state.elbow.weight": None}, "robot.state.elbow.weight has no value"),
         ({"state.elbow.field": "joint.position[0]"}, "did you mean 'joints'"),
         ({"state.elbow.field": "joints"}, "must name a field"),
-        ({"state.elbow.field": "joints.position[0"}, "must be a path"),
+        ({"state.elbow.field": "joints.position[0"}, "robot.state.elbow.field: cannot read"),
         ({"state.elbow.field": "jaw(odom.pose)"}, "did you mean 'yaw'"),
         ({"state.elbow.soft_limits": REMOVED}, "soft_limits is required with limits"),
         ({"state.elbow.soft_limits": [-INF, 2]}, "strictly inside"),

@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 import pytest
-from robot_mappings import REMOVED, message, rover
+from robot_mappings import REMOVED, config_reading, message, rover, sampled
 
 from prsrl_ros.robot import Sampler
 
@@ -169,3 +169,34 @@ def test_whatever_arrives_samples_are_finite_and_bad_readings_never_fail():
         assert np.abs([*sample.state, sample.reward]).max() < 1 and not sample.failed
         usable += sample.problem is None
     assert 300 < usable < 700
+
+
+def test_drivers_may_share_a_topic_and_each_joint_has_its_own_age():
+    rig = Rig({"state.finger": {"field": "joints.position[finger]"}})
+    assert "is missing position[finger]: unknown joint" in rig.tick().problem
+    problems = []
+    for tick in range(12):
+        rig.send("joints", name=["wheel"], position=[math.nan])
+        if tick < 4:
+            rig.send("joints", name=["finger"], position=[0.25])
+        sample = rig.tick(elbow=tick / 10)
+        problems.append(sample.problem)
+        assert sample.problem or sample.state[2:].tolist() == [tick / 10, 0.25]
+    assert problems[:7] == [None] * 7 and "no message with position[finger]" in problems[-1]
+    assert len(rig.sampler.senders("joints")) == 3 and rig.sampler.faulty == {"joints"}
+
+
+def test_joints_are_found_under_dof_names_and_by_their_own_names():
+    config = config_reading("a.values[elbow] + b.dof_states[elbow].error")
+    states = [message(name="hip", error=9.0), message(name="elbow", error=0.5)]
+    command = message(dof_names=["elbow", "hip"], values=[2.0, 9.0])
+    assert sampled(config, a=command, b=message(dof_states=states)).state == [2.5]
+
+
+def test_a_px4_message_that_repeats_its_timestamp_is_frozen():
+    source = {"topic": "a", "type": "px4_msgs/VehicleOdometry"}
+    sampler = Sampler(config_reading("a.x", inputs={"a": source}))
+    for tick in range(5):
+        for name in "ab":
+            sampler.receive(name, message(timestamp=1_700_000_000_000_000, x=1.0), tick / 10)
+    assert "a is frozen" in sampler.sample(0.4).problem

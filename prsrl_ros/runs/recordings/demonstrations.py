@@ -1,6 +1,5 @@
 """A table of demonstrations: in each row a state, the action taken there, and its reward."""
 
-import math
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +7,6 @@ import numpy as np
 from prsrl_ros.errors import InputError
 from prsrl_ros.learning.experience import Array, Episode, Indices, Mask, Source
 from prsrl_ros.plants.catalog import Problem
-from prsrl_ros.robot import RobotConfig
 from prsrl_ros.runs.recordings.limits import check_size
 from prsrl_ros.runs.recordings.table import Table
 from prsrl_ros.settings.schema import as_bool
@@ -19,12 +17,11 @@ _BOUNDS_TOLERANCE = 1e-3  # of half the range, for rounding
 
 
 def demonstrated_episodes(path: Path, problem: Problem) -> list[Episode]:
-    spec, robot = problem.spec, problem.robot
+    spec, stated = problem.spec, problem.task.reward
     # An action that shares its name with a state entry is told apart by a prefix.
     acted = [f"action_{name}" if name in spec.state_names else name for name in spec.action_names]
     fields = [*spec.state_names, *acted]
-    weighted = robot if robot and not robot.reward else None
-    required = fields if weighted else [*fields, "reward"]
+    required = fields if stated else [*fields, "reward"]
     table = Table(path, required, [name for name in _OPTIONAL if name not in required])
     check_size(path, len(table.lines), spec)
     units = dict(zip(fields, spec.state_units + spec.action_units, strict=True))
@@ -42,7 +39,7 @@ def demonstrated_episodes(path: Path, problem: Problem) -> list[Episode]:
     starts = _starts(table, extras, failed)
     _check_filled(table, columns, spec.state_names, starts)
     unit_actions = _within_bounds(table, problem, actions, acted)
-    rewards = _weighted_rewards(weighted, states, actions) if weighted else columns["reward"]
+    rewards = stated(states[1:], actions[:-1]) if stated else columns["reward"]
     sources = _sources(table) if "source" in extras else np.full(len(states), Source.TEACHER)
     valid = _adjacent(table, {name: columns[name] for name in columns.keys() & extras}, problem)
 
@@ -130,12 +127,3 @@ def _adjacent(table: Table, clocks: dict[str, Array], problem: Problem) -> Mask:
                 )
             adjacent &= np.abs(periods - 1) < 0.5
     return adjacent
-
-
-def _weighted_rewards(robot: RobotConfig, states: Array, actions: Array) -> Array:
-    """The robot's own reward for each row: from its action and the state that follows."""
-    errors = np.hstack([states[1:], actions[:-1]])
-    errors -= [entry.target for entry in robot.state + robot.action]
-    angles = [index for index, entry in enumerate(robot.state) if entry.wrap]
-    errors[:, angles] = (errors[:, angles] + math.pi) % math.tau - math.pi
-    return -(errors**2) @ np.array([entry.weight for entry in robot.state + robot.action])

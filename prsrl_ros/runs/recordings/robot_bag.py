@@ -70,6 +70,10 @@ class _Replay:
             if not (topic := self._recorded(source.topic, source.type)):
                 raise self._lacking(source.topic)
             self._inputs.setdefault(topic, []).append(name)
+        frames = robot.frames
+        named = {frames.topic: False, frames.static_topic: True} if robot.uses_frames else {}
+        found = {self._recorded(name, frames.TYPE): static for name, static in named.items()}
+        self._transforms = {topic: static for topic, static in found.items() if topic}
 
         usual_age_sec = DEFAULT_AGE_PERIODS * self._period_sec
         roles = {"command": (robot.command.topic, usual_age_sec)}
@@ -111,7 +115,8 @@ class _Replay:
     def _half_periods(self) -> Iterator[float]:
         """Deliver the messages, stopping twice a period."""
         start_ns, halves, half_sec = None, 0, self._period_sec / 2
-        for topic, time_ns, message in self._bag.messages([*self._inputs, *self._commands]):
+        topics = [*self._inputs, *self._transforms, *self._commands]
+        for topic, time_ns, message in self._bag.messages(topics):
             start_ns = time_ns if start_ns is None else start_ns
             now_sec = (time_ns - start_ns) / 1e9
             # Sample a little after the first message, and so after all that share its rhythm.
@@ -120,6 +125,8 @@ class _Replay:
                 halves += 1
             for name in self._inputs.get(topic, ()):
                 self._sampler.receive(name, message, now_sec)
+            if topic in self._transforms:
+                self._sampler.receive_transforms(message, now_sec, static=self._transforms[topic])
             if topic in self._commands:
                 self._commands[topic].receive(message, now_sec)
 
