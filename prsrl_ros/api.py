@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -123,13 +124,22 @@ class _Relay:
 
 
 def _spec(state_size: int, low: ArrayLike, high: ArrayLike, period_sec: float) -> Spec:
-    low, high = np.ravel(low).astype(float), np.ravel(high).astype(float)
-    if (
-        low.shape != high.shape
-        or not len(low)
-        or not ((low < high) & np.isfinite(high - low)).all()
-    ):
-        raise InputError("each action needs finite bounds, with action_low below action_high")
-    if state_size < 1 or not period_sec > 0:
-        raise InputError("state_size and period_sec must be above 0")
+    try:
+        low, high = np.ravel(low).astype(float), np.ravel(high).astype(float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"action_low and action_high must be numbers: {error}") from None
+    if len(low) != len(high) or not len(low):
+        raise InputError(
+            f"action_low has {len(low)} entries and action_high {len(high)}: "
+            "give both one for each action"
+        )
+    for index in np.flatnonzero(~((low < high) & np.isfinite(low) & np.isfinite(high))):
+        raise InputError(
+            f"action {index} needs finite bounds, with action_low below action_high, "
+            f"not {low[index]:g} and {high[index]:g}"
+        )
+    if not isinstance(state_size, Integral) or state_size < 1:
+        raise InputError(f"state_size must be a whole number above 0, not {state_size!r}")
+    if not isinstance(period_sec, Real) or not 0 < period_sec < np.inf:
+        raise InputError(f"period_sec must be a number above 0, not {period_sec!r}")
     return Spec.numbered(state_size, low.tolist(), high.tolist(), period_sec)

@@ -58,7 +58,7 @@ class SavedPolicy:
 
 def load(run: str | Path) -> SavedPolicy:
     """The best policy in a run folder. None of the user's code is run, and nothing written."""
-    settings = resolve({"deploy": run, "alternate": False})
+    settings = resolve({"deploy": run, "alternate": False}, runs_code=False)
     path = RunFolder.named(run).checkpoint
     problem = saved_problem(settings, read_checkpoint(path))
     return SavedPolicy(problem, Checkpoints(problem).load(path).knowledge.best)

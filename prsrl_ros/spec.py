@@ -1,7 +1,8 @@
 """What a plant's states and actions mean."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,6 +16,13 @@ class Spec:
     action_low: tuple[float, ...]
     action_high: tuple[float, ...]
     period_sec: float
+
+    @classmethod
+    def from_plain(cls, plain: Mapping[str, Any]) -> "Spec":
+        """From JSON's types, in which the tuples are lists."""
+        stored = {field.name: plain[field.name] for field in fields(cls)}
+        values: Any = {name: tuple(x) if isinstance(x, list) else x for name, x in stored.items()}
+        return cls(**values)
 
     @classmethod
     def numbered(

@@ -17,7 +17,7 @@ from prsrl_ros.runs.folder import RunFolder, is_finished
 from prsrl_ros.runs.lifecycle import check_failures, close_run, open_run
 from prsrl_ros.runs.summary import progress_line
 from prsrl_ros.settings import Settings
-from prsrl_ros.settings.resolve import resolve
+from prsrl_ros.settings.resolve import for_evaluation
 
 
 class Pilot:
@@ -91,7 +91,7 @@ def keep(checkpoints: Checkpoints, folder: RunFolder, checkpoint: Checkpoint) ->
 
 def evaluate(run: str | Path, **settings: object) -> list[Row]:
     """Fly a saved run's best policy with exploration off and the gate on. Nothing is written."""
-    problem = in_process(resolve({"episodes": 5, **settings, "deploy": run}))
+    problem = in_process(for_evaluation(run, settings))
     saved = Checkpoints(problem).load(RunFolder.named(run).checkpoint)
     return evaluate_checkpoint(problem, saved)
 

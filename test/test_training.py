@@ -181,5 +181,17 @@ def test_a_learner_refuses_misuse():
         make_learner().step([0], 0)
     with pytest.raises(InputError, match="did you mean 'sigma'"):
         make_learner(sigam=1)
+    with pytest.raises(InputError, match="action_low has 3 entries and action_high 1"):
+        prsrl_ros.Learner(sluggish, state_size=1, action_low=[0, 0, 0], action_high=[1])
     with pytest.raises(InputError, match="finite bounds"):
         prsrl_ros.Learner(sluggish, state_size=1, action_low=[0], action_high=[math.inf])
+
+
+def test_a_reward_is_one_number_in_any_wrapping():
+    learner = prsrl_ros.Learner(sluggish, state_size=1, action_low=[-2], action_high=[2])
+    learner.start([0.5])
+    with pytest.raises(RunError, match="the reward must be one number"):
+        learner.step([0.5], np.ones(2))
+    learner.start([0.5])
+    learner.step([0.5], np.array([-0.25]))
+    assert learner.finish([0.5], -1, failed=False).total_reward == -1.25

@@ -7,7 +7,7 @@ from prsrl_ros.cli import say
 from prsrl_ros.cli.parser import with_plant
 from prsrl_ros.errors import InputError
 from prsrl_ros.runs.atomic import replacing
-from prsrl_ros.runs.folder import RunFolder
+from prsrl_ros.runs.claim import Claim
 from prsrl_ros.settings.files import parameter_file
 from prsrl_ros.settings.resolve import resolve
 
@@ -22,7 +22,7 @@ def run(arguments: Namespace) -> None:
         settings = settings.changed(scales=None)
     trial = settings.changed(episodes=episodes)
     check(trial)
-    folder = RunFolder.claim(settings).path
+    folder = Claim(settings).folder.path
     if (folder / _RESULT).exists():
         raise InputError(f"{folder} already holds a calibration: choose another out")
 

@@ -8,15 +8,13 @@ from functools import partial
 from prsrl_ros.cli import say
 from prsrl_ros.graph.launcher import launch
 from prsrl_ros.runs.evaluation import describe, figures
-from prsrl_ros.settings.resolve import resolve
+from prsrl_ros.settings.resolve import for_evaluation
 from prsrl_ros.training import evaluate
 
 
 def run(arguments: Namespace) -> None:
-    settings = resolve({"episodes": 5, **arguments.settings, "deploy": arguments.run})
+    settings = for_evaluation(arguments.run, arguments.settings)
     if settings.plant == "hardware":
-        compared = {"deploy": arguments.run, "alternate": True}
-        settings = resolve({"episodes": 10, **arguments.settings, **compared})
         rows = launch(settings, partial(print, file=sys.stderr, flush=True))
     else:
         rows = evaluate(arguments.run, **arguments.settings)

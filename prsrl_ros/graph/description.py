@@ -1,5 +1,6 @@
 """Which nodes a run has, what each is told, and what it means when one exits."""
 
+import json
 import os
 import signal
 import tempfile
@@ -10,11 +11,13 @@ from pathlib import Path
 
 from prsrl_ros.errors import InputError, RunError
 from prsrl_ros.graph.environment import LAUNCHER_PID, node_environment
-from prsrl_ros.plants.catalog import make_problem
+from prsrl_ros.graph.vacancy import check_vacant
+from prsrl_ros.plants.catalog import PLANT_SPEC, make_problem
 from prsrl_ros.robot.rules import make_rules
+from prsrl_ros.runs.bags.folder import has_steps
 from prsrl_ros.runs.episode_log import Row
 from prsrl_ros.runs.folder import RunFolder, is_finished
-from prsrl_ros.runs.lifecycle import check_failures, close_run, open_run
+from prsrl_ros.runs.lifecycle import check_failures, claim_run, close_run
 from prsrl_ros.settings import Settings
 from prsrl_ros.settings.files import parameter_file
 from prsrl_ros.settings.resolve import SETTINGS_FILE
@@ -55,9 +58,13 @@ class Graph:
             raise InputError("a teacher that publishes on a topic needs realtime:=true")
         if "teacher" in names:
             problem.make_teacher()
+        self.environment[PLANT_SPEC] = json.dumps(vars(problem.spec))
+        self._refused = False
+        check_vacant(names, settings)
 
         if "case_base" in names:
-            with open_run(problem) as (self._folder, _):
+            with claim_run(problem) as (self._claim, start):
+                self._folder, self._episodes_before = self._claim.folder, len(start.rows)
                 parameters = self._folder.settings
         else:
             self._scratch = tempfile.TemporaryDirectory(prefix="prsrl-")
@@ -88,6 +95,9 @@ class Graph:
         if self._settings.realtime and node.name in _RESPAWNED and status != InputError.status:
             self._say(f"{cause}; restarting it")
             return Exit.RESPAWN
+        if status == InputError.status and (folder is None or self._is_unflown(folder)):
+            self._refused = True
+            raise InputError(cause)
         raise RunError(cause)
 
     def rows(self) -> list[Row]:
@@ -96,9 +106,16 @@ class Graph:
 
     def close(self) -> None:
         """Call when every node has exited, for whatever reason."""
-        if self._folder is not None:
+        if self._folder is not None and self._refused:
+            self._claim.withdraw()
+        elif self._folder is not None:
             self._say(close_run(self._settings, self._folder))
             check_failures(self._settings, self._folder)
+
+    def _is_unflown(self, folder: RunFolder) -> bool:
+        """Whether nothing would be lost with the folder: no episode, and no recorded step."""
+        new = [] if self._settings.resume else folder.bags()
+        return len(folder.rows()) == self._episodes_before and not any(map(has_steps, new))
 
 
 def _node_names(settings: Settings) -> list[str]:

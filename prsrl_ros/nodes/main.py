@@ -5,9 +5,7 @@ Nothing heavy is imported at the top, so that signals are handled from the first
 
 import argparse
 import importlib
-import os
 import signal
-import socket
 import sys
 from collections.abc import Sequence
 from functools import partial
@@ -15,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from prsrl_ros.errors import InputError, RunError
+from prsrl_ros.graph.vacancy import only_one
 
 if TYPE_CHECKING:
     from prsrl_ros.settings import Settings
@@ -43,7 +42,7 @@ def _spin(name: str, signals: list[int]) -> None:
     from prsrl_ros.nodes.executor import spin
 
     settings, ros_arguments = _read_arguments(sys.argv[1:])
-    with _only_one(name, settings), ros_context(settings, ros_arguments):
+    with only_one(name, settings), ros_context(settings, ros_arguments):
         node = importlib.import_module(f"prsrl_ros.nodes.{name}").make(settings)
         try:
             spin(node, until=lambda: node.finished or bool(signals))
@@ -71,18 +70,6 @@ def _read_arguments(words: Sequence[str]) -> tuple["Settings", list[str]]:
         if word.startswith("__ns:="):
             given["namespace"] = word.partition(":=")[2]
     return resolve(given, parsed.params_file), rest
-
-
-def _only_one(name: str, settings: "Settings") -> socket.socket:
-    """Two runs in one namespace would answer each other. The socket is only a lock."""
-    place = f"domain {os.environ.get('ROS_DOMAIN_ID') or 0}, namespace /{settings.namespace}"
-    lock = socket.socket(socket.AF_UNIX)
-    try:
-        lock.bind(f"\0prsrl {name} {place}"[:100])
-    except OSError:
-        lock.close()
-        raise InputError(f"another run is using {place}: give this one a namespace") from None
-    return lock
 
 
 plant = partial(run, "plant")

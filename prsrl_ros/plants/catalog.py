@@ -1,5 +1,7 @@
 """From settings to a plant, a teacher, and what the learner may know of them."""
 
+import json
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -17,6 +19,9 @@ from prsrl_ros.plants.user_code import load_callable
 from prsrl_ros.robot import RobotConfig
 from prsrl_ros.settings import Settings
 from prsrl_ros.spec import Spec
+
+PLANT_SPEC = "PRSRL_PLANT_SPEC"
+"""Set by the launchers, to the spec as JSON."""
 
 _OWN_TEACHERS: dict[str, dict[str, TeacherSource]] = {
     "baseline": {"helicopter": helicopter_teacher, "business": business_teacher},
@@ -68,9 +73,19 @@ def make_problem(
     """The problem that `settings` name, or the one of the caller's own plant and teacher."""
     if settings.plant == "hardware" and plant_factory is None:
         return _hardware_problem(settings)
-    plant_factory = plant_factory or _named_plant
-    spec = plant_factory(settings).spec
-    return Problem(settings, spec, make_task(settings, spec), plant_factory, teacher)
+    spec = plant_factory(settings).spec if plant_factory else _named_spec(settings)
+    task = make_task(settings, spec)
+    return Problem(settings, spec, task, plant_factory or _named_plant, teacher)
+
+
+def _named_spec(settings: Settings) -> Spec:
+    """Many environments can be open only once at a time, so a launcher tells its nodes this."""
+    if settings.plant == "gym" and (told := os.environ.get(PLANT_SPEC)):
+        return Spec.from_plain(json.loads(told))
+    plant = _named_plant(settings)
+    if isinstance(plant, GymPlant):
+        plant.close()
+    return plant.spec
 
 
 def _hardware_problem(settings: Settings) -> Problem:
@@ -124,7 +139,7 @@ def _named_plant(settings: Settings) -> Plant:
             "a Gymnasium plant needs env:=ID, and failure:=terminated, never or FILE.py:FUNCTION"
         )
     rule = FAILURE_RULES.get(settings.failure) or load_callable("failure", settings.failure)
-    return GymPlant(settings.env, rule, settings.steps)
+    return GymPlant(settings.env, rule, settings.steps, settings.env_args)
 
 
 def _named_teacher(settings: Settings) -> TeacherSource:

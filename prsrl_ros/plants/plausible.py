@@ -30,8 +30,13 @@ def plausible_vector(what: str, values: Any, names: tuple[str, ...]) -> Array:
     return vector.copy()
 
 
-def plausible_reward(reward: float, failed: bool) -> float:
-    """A failure's penalty may be of any finite size."""
+def plausible_reward(reward: Any, failed: bool) -> float:
+    """One number, also in an array of one. A failure's penalty may be of any finite size."""
+    if not isinstance(reward, float):
+        try:
+            reward = float(np.asarray(reward).item() + 0.0)
+        except (TypeError, ValueError):
+            raise RunError(f"the reward must be one number, not {reward!r:.80}") from None
     if not abs(reward) < (math.inf if failed else ABSURD):
         raise RunError(f"the reward is {reward:g}")
     return float(reward)

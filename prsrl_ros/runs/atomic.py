@@ -15,7 +15,8 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
     """A stream that replaces `path` once it is complete; if `durable`, also on the disk."""
     partial = path.with_name(f".{path.name}.partial")
     try:
-        with partial.open("wb") as stream:
+        partial.unlink(missing_ok=True)  # or a link by that name would be written through
+        with partial.open("xb") as stream:
             yield stream
             stream.flush()
             if durable:

@@ -1,7 +1,6 @@
-"""A run's folder: where its files are, and how a run gets one."""
+"""A run's folder: where its files are."""
 
 import shutil
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -10,10 +9,12 @@ from pathlib import Path
 
 from prsrl_ros.errors import InputError, RunError
 from prsrl_ros.runs.atomic import locked
-from prsrl_ros.runs.episode_log import Row, count_failures, read_rows
+from prsrl_ros.runs.episode_log import COLUMNS, Row, count_failures, read_rows
 from prsrl_ros.runs.traces import TRACES_FOLDER
 from prsrl_ros.settings import Settings
 from prsrl_ros.settings.resolve import SETTINGS_FILE
+
+_LOG_HEADING = ",".join(COLUMNS[:4]).encode()
 
 
 @dataclass(frozen=True)
@@ -30,58 +31,6 @@ class RunFolder:
         if not (settings.out or settings.resume):
             raise InputError("a node that is started by hand needs the run folder: -p out:=DIR")
         return cls.named(settings.out or settings.resume)
-
-    @classmethod
-    def claim(cls, settings: Settings) -> "RunFolder":
-        """The folder for a new or resumed run. It is never one that holds another run."""
-        try:
-            if not (settings.out or settings.resume):
-                return cls._fresh(settings.plant)
-            folder, earlier = cls.of(settings), cls.named(settings.resume)
-            if settings.resume and folder.path.resolve() == earlier.path.resolve():
-                return folder
-            if folder._holds_a_run():
-                raise InputError(
-                    f"{folder.path} already holds a run: continue it with resume:={folder.path}, "
-                    "or choose another out"
-                )
-            if settings.resume:
-                earlier._copy_to(folder)
-            folder.path.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise InputError(f"cannot make the run folder: {error}") from error
-        return folder
-
-    def _holds_a_run(self) -> bool:
-        """A folder is laid out in the order log, checkpoint, settings; one that is not is free."""
-        if self.settings.exists() or self.bags():
-            return True
-        return bool(self.rows()) if self.log.exists() else self.checkpoint.exists()
-
-    def _copy_to(self, copy: "RunFolder") -> None:
-        """All but the settings, so that half a copy is never taken for a run."""
-        if copy.path.resolve().is_relative_to(self.path.resolve()):
-            raise InputError(f"out must not be inside {self.path}, which is copied into it")
-        with self.locked():
-            shutil.copytree(
-                self.path,
-                copy.path,
-                ignore=lambda parent, _: [SETTINGS_FILE] if Path(parent) == self.path else [],
-                copy_function=shutil.copyfile,
-                dirs_exist_ok=True,
-            )
-
-    @classmethod
-    def _fresh(cls, plant: str) -> "RunFolder":
-        stem = f"runs/{plant}-{time.strftime('%Y%m%d-%H%M%S')}"
-        for attempt in count(1):
-            folder = cls.named(stem if attempt == 1 else f"{stem}-{attempt}")
-            try:
-                folder.path.mkdir(parents=True)
-            except FileExistsError:
-                continue
-            break
-        return folder
 
     @property
     def settings(self) -> Path:
@@ -119,6 +68,13 @@ class RunFolder:
 
     def rows(self) -> list[Row]:
         return read_rows(self.log) if self.log.exists() else []
+
+    def has_empty_log(self) -> bool:
+        """Whether the log is one of ours from before the first episode."""
+        if not self.log.is_file():
+            return False
+        with self.log.open("rb") as stream:
+            return stream.readline(1000).startswith(_LOG_HEADING) and not stream.read(1)
 
     def snapshot(self) -> "RunFolder":
         """Keep the run as it stands after its last episode, in a run folder below `saved/`."""

@@ -1,7 +1,6 @@
 """What a checkpoint or a bag was made for, so that it is never used for anything else."""
 
 from collections.abc import Mapping
-from dataclasses import fields
 from importlib.metadata import version
 from pathlib import Path
 from types import SimpleNamespace
@@ -48,15 +47,9 @@ def check_fit(path: Path, saved: Mapping[str, Any], problem: Problem) -> None:
         raise InputError(f"{path} was made for another set-up: {'; '.join(differences)}")
 
 
-def _saved_spec(saved: Mapping[str, Any]) -> Spec:
-    stored = {field.name: saved["spec"][field.name] for field in fields(Spec)}
-    values: dict[str, Any] = {n: tuple(x) if isinstance(x, list) else x for n, x in stored.items()}
-    return Spec(**values)
-
-
 def saved_problem(settings: Settings, saved: Mapping[str, Any]) -> Problem:
     """The problem of a saved run, made without its plant, which need not be installed."""
     if settings.plant == "hardware":
         return make_problem(settings)
-    plant = cast(Plant, SimpleNamespace(spec=_saved_spec(saved)))
+    plant = cast(Plant, SimpleNamespace(spec=Spec.from_plain(saved["spec"])))
     return make_problem(settings, lambda _: plant)

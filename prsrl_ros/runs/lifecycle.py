@@ -1,13 +1,14 @@
 """What every run does before its first episode and after its last, with ROS or without."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from prsrl_ros.errors import InputError, RunError
 from prsrl_ros.learning.methods import make_actor
 from prsrl_ros.plants.catalog import Problem
 from prsrl_ros.runs.atomic import replacing
 from prsrl_ros.runs.checkpoint import Checkpoint, Checkpoints, read_checkpoint
+from prsrl_ros.runs.claim import Claim
 from prsrl_ros.runs.episode_log import Row, count_failures, write_rows
 from prsrl_ros.runs.folder import RunFolder, is_finished, too_many_failures
 from prsrl_ros.runs.interrupts import uninterrupted
@@ -16,7 +17,7 @@ from prsrl_ros.runs.report import write_report
 from prsrl_ros.runs.summary import summarise
 from prsrl_ros.settings import Settings
 from prsrl_ros.settings.files import parameter_file
-from prsrl_ros.settings.saved_run import keep_code
+from prsrl_ros.settings.kept_code import code_copies
 
 
 def starting_point(problem: Problem) -> Checkpoint:
@@ -58,18 +59,38 @@ def _resumed(settings: Settings, folder: RunFolder, checkpoint: Checkpoint) -> C
 
 
 @contextmanager
-def open_run(problem: Problem) -> Iterator[tuple[RunFolder, Checkpoint]]:
+def claim_run(problem: Problem) -> Iterator[tuple[Claim, Checkpoint]]:
     """Check the settings, then lay out the run's folder and hold it."""
     make_actor(problem.settings, problem.task)
     checkpoint = starting_point(problem)
-    folder = RunFolder.claim(problem.settings)
-    with folder.locked():
-        write_rows(folder.log, checkpoint.rows)
-        Checkpoints(problem).save(folder.checkpoint, checkpoint)
-        keep_code(problem.settings, folder.path)
-        with replacing(folder.settings) as stream:
-            stream.write(parameter_file(problem.settings.changed(out=folder.path)).encode())
-        yield folder, checkpoint
+    claim = Claim(problem.settings)
+    with claim.folder.locked():
+        try:
+            _lay_out(problem, claim.folder, checkpoint)
+            yield claim, checkpoint
+        except InputError:
+            if len(claim.folder.rows()) <= len(checkpoint.rows):
+                claim.withdraw()
+            raise
+
+
+@contextmanager
+def open_run(problem: Problem) -> Iterator[tuple[RunFolder, Checkpoint]]:
+    with claim_run(problem) as (claim, checkpoint):
+        yield claim.folder, checkpoint
+
+
+def _lay_out(problem: Problem, folder: RunFolder, checkpoint: Checkpoint) -> None:
+    write_rows(folder.log, checkpoint.rows)
+    Checkpoints(problem).save(folder.checkpoint, checkpoint)
+    for copy, file in code_copies(problem.settings, folder.path).items():
+        if copy.resolve() != file.resolve() and not copy.parent.is_symlink():
+            with suppress(OSError):  # which writing into it will report
+                copy.parent.mkdir()
+            with replacing(copy) as stream:
+                stream.write(file.read_bytes())
+    with replacing(folder.settings) as stream:
+        stream.write(parameter_file(problem.settings.changed(out=folder.path)).encode())
 
 
 @uninterrupted()

@@ -12,5 +12,7 @@ class RecordingSettings:
     record: bool = setting(False, "Write a bag into the run folder")
     record_topics: tuple[str, ...] = setting((), "Further topics for the bag")
     recordings: tuple[str, ...] = setting(
-        (), "Learn from these first: bags, recorded run folders, or CSV files of demonstrations"
+        (),
+        "Learn from these first: bags, recorded run folders, or CSV files of demonstrations",
+        paths=True,
     )

@@ -8,7 +8,8 @@ from typing import Any
 from prsrl_ros.errors import InputError
 from prsrl_ros.settings import DECLARED, Settings, parse
 from prsrl_ros.settings.files import read_parameters
-from prsrl_ros.settings.saved_run import check_unchanged, kept_code
+from prsrl_ros.settings.kept_code import CODE, check_inherited_code
+from prsrl_ros.settings.saved_run import check_changes, check_without_graph
 from prsrl_ros.settings.schema import as_section
 from prsrl_ros.share import share_path
 
@@ -28,15 +29,23 @@ def split_arguments(words: Iterable[str]) -> dict[str, str]:
     return arguments
 
 
-def resolve(arguments: Mapping[str, object], files: Sequence[Path] = ()) -> Settings:
-    """Layer the plant's defaults, a saved run's settings, files and arguments; the later win."""
+def resolve(
+    arguments: Mapping[str, object], files: Sequence[Path] = (), *, runs_code: bool = True
+) -> Settings:
+    """Layer the plant's defaults, a saved run's settings, files and arguments; the later win.
+
+    Unless the caller `runs_code` of the settings, a saved run may name any.
+    """
     given = parse(arguments)
     if given.get("config"):
         files = [*files, Path(given["config"]).expanduser()]
     layers = [_read(path, given.get("namespace")) for path in files] + [given]
 
     saved_run = _last(layers, "resume") or _last(layers, "deploy")
-    saved = _inherited(Path(saved_run).expanduser(), bool(given.get("resume"))) if saved_run else {}
+    saved = {}
+    if saved_run:
+        unnamed = [n for n in CODE if runs_code and not any(n in layer for layer in layers)]
+        saved = _inherited(Path(saved_run).expanduser(), bool(given.get("resume")), unnamed)
     layers.insert(0, saved)
     plant = _last(layers, "plant")
     layers.insert(0, _read(share_path("config", f"{plant}.yaml"), ""))
@@ -46,9 +55,24 @@ def resolve(arguments: Mapping[str, object], files: Sequence[Path] = ()) -> Sett
     for layer in layers:
         own = layer.pop(_PER_METHOD, {}).get(method, {})
         values |= layer | own
-    settings = Settings(**values | {"method": method})
-    check_unchanged(saved_run, saved, settings)
-    return _consistent(settings)
+    settings = _consistent(Settings(**values | {"method": method}))
+    if saved_run:
+        check_changes(saved_run, saved, settings)
+    return settings
+
+
+def for_evaluation(run: str | Path, given: Mapping[str, object]) -> Settings:
+    """On hardware the teacher and the policy take turns in a graph. Elsewhere nothing is kept."""
+    for name in ("resume", "deploy"):
+        if name in given:
+            raise InputError(f"evaluate flies the run that it is given, so takes no {name}")
+    settings = resolve({"episodes": 5, **given, "deploy": run})
+    if settings.plant == "hardware":
+        return resolve({"episodes": 10, "alternate": True, **given, "deploy": run})
+    check_without_graph(given, settings, f"prsrl launch deploy:={run}")
+    if settings.out:
+        raise InputError(f"evaluate writes nothing: for out, use 'prsrl train deploy:={run}'")
+    return settings
 
 
 def _last(layers: Sequence[Mapping[str, Any]], name: str) -> Any:
@@ -57,7 +81,7 @@ def _last(layers: Sequence[Mapping[str, Any]], name: str) -> Any:
     )
 
 
-def _read(path: Path, namespace: str | None) -> dict[str, Any]:
+def _read(path: Path, namespace: str | None, *, anchor: bool = True) -> dict[str, Any]:
     written = read_parameters(path, namespace)
     try:
         sections = as_section(_PER_METHOD, written.pop(_PER_METHOD, {}))
@@ -67,19 +91,20 @@ def _read(path: Path, namespace: str | None) -> dict[str, Any]:
             for name in layer:
                 if DECLARED[name].rules.argument_only:
                     raise InputError(f"{name} can only be an argument, {name}:=...")
-            for name in layer.keys() & {"teacher", "failure"}:
+            for name in layer.keys() & {"teacher", "failure"} if anchor else ():
                 layer[name] = anchored(layer[name], path.parent)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     return values | {_PER_METHOD: per_method}
 
 
-def _inherited(folder: Path, resuming: bool) -> dict[str, Any]:
+def _inherited(folder: Path, resuming: bool, unnamed: Iterable[str]) -> dict[str, Any]:
     if not (folder / SETTINGS_FILE).is_file():
         raise InputError(f"{folder} is not a run folder: it has no {SETTINGS_FILE}")
-    saved = _read(folder / SETTINGS_FILE, None)
+    saved = _read(folder / SETTINGS_FILE, None, anchor=False)
     del saved[_PER_METHOD]
-    saved |= kept_code(saved, folder)
+    for name in unnamed:
+        check_inherited_code(name, saved, folder)
     if not resuming:
         saved.pop("max_failures", None)
     return {name: value for name, value in saved.items() if not DECLARED[name].rules.once}

@@ -44,7 +44,8 @@ class PlantSettings:
         "service[:NAME] (your node), or topic[:NAME] (your controller; real time only)",
     )
     wind: str = setting("2009/1", "Helicopter: 2009/N, 2008/N, none, or the 2 or 8 raw numbers")
-    env: str = setting("", "Gym: the environment's id")
+    env: str = setting("", "Gym: the environment's id, or MODULE:ID")
+    env_args: dict[str, Any] = setting({}, "Gym: its constructor's arguments, such as {g: 3.7}")
     failure: str = setting(
         "", "Gym: which endings are failures: terminated, never, or FILE.py:FUNCTION"
     )

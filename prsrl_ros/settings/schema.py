@@ -1,17 +1,21 @@
 """How a setting is declared, and how text or YAML becomes its value."""
 
 import math
+import os
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from prsrl_ros.errors import InputError, unknown
+from prsrl_ros.settings import yaml_text
 
 T = TypeVar("T")
 
 AUTO = "auto"
 """How users write a value that is left to be derived."""
+
+_MOST_COMMAS = 8  # in one path
 
 
 def as_float(name: str, value: object) -> float:
@@ -56,6 +60,27 @@ def as_words(name: str, value: object) -> tuple[str, ...]:
     return tuple(word for word in words if word)
 
 
+def as_paths(name: str, value: object) -> tuple[str, ...]:
+    """As `as_words`, but a comma or a bracket in the name of something that exists is kept."""
+    if isinstance(value, list | tuple):
+        return tuple(filter(None, (as_text(name, item) for item in value)))
+    text = as_text(name, value)
+    if not _exists(text) and text[:1] + text[-1:] in ("[]", "()"):
+        text = text[1:-1]
+    pieces, paths = text.split(","), []
+    while pieces:
+        counts = range(1, min(len(pieces), _MOST_COMMAS + 1) + 1)
+        joined = {count: ",".join(pieces[:count]).strip().strip("'\"") for count in counts}
+        count = max((count for count in counts if _exists(joined[count])), default=1)
+        paths.append(joined[count])
+        del pieces[:count]
+    return tuple(filter(None, paths))
+
+
+def _exists(path: str) -> bool:
+    return os.path.exists(os.path.expanduser(path))  # noqa: PTH110, PTH111 - Path's can raise
+
+
 def as_floats(name: str, value: object) -> tuple[float, ...]:
     return tuple(as_float(f"each entry of {name}", word) for word in as_words(name, value))
 
@@ -66,6 +91,12 @@ def as_section(name: str, value: object) -> dict[str, Any]:
     return dict(value)
 
 
+def as_written_section(name: str, value: object) -> dict[str, Any]:
+    """Also from an argument such as `{g: 3.7}`."""
+    is_text = isinstance(value, str) and value.lstrip().startswith("{")
+    return as_section(name, yaml_text.load(name, str(value)) if is_text else value)
+
+
 _PARSERS: dict[object, tuple[str, Callable[[str, object], Any]]] = {
     bool: ("bool", as_bool),
     int: ("int", as_int),
@@ -73,7 +104,7 @@ _PARSERS: dict[object, tuple[str, Callable[[str, object], Any]]] = {
     str: ("text", as_text),
     tuple[str, ...]: ("names", as_words),
     tuple[float, ...]: ("floats", as_floats),
-    dict[str, Any]: ("section", as_section),
+    dict[str, Any]: ("section", as_written_section),
 }
 
 
@@ -89,6 +120,7 @@ class Rules:
     at_most: float | None = None
     choices: tuple[str, ...] = ()
     infinite: bool = False  # whether infinity is a legal value
+    paths: bool = False  # whether its names are those of files
     live: bool = False  # may be changed while the learner runs
     argument_only: bool = False  # never read from a file, and never saved
     once: bool = False  # saved, but not inherited by a run that resumes or deploys this one
@@ -146,6 +178,8 @@ class Declaration:
 
     @property
     def _parser(self) -> tuple[str, Callable[[str, object], Any]]:
+        if self.rules.paths:
+            return "names", as_paths
         return _PARSERS[self.annotation.__args__[0] if self.default is None else self.annotation]
 
     def _check(self, value: Any) -> Any:

@@ -9,7 +9,7 @@ from joblib import Parallel, delayed, parallel_config
 
 from prsrl_ros.errors import InputError, RunError, require
 from prsrl_ros.runs.atomic import locked, replacing
-from prsrl_ros.runs.report import write_report
+from prsrl_ros.runs.report import check_replaceable, write_report
 from prsrl_ros.sweeps.job import carry_out, check_folder
 from prsrl_ros.sweeps.plan import Run
 from prsrl_ros.sweeps.progress import Progress, table
@@ -30,6 +30,8 @@ def sweep(
 
     A run that goes wrong does not stop the others, but there is no report until it is put right.
     """
+    page = out / "report.html"
+    check_replaceable(page)
     for run in runs:
         check_folder(run.settings)
     workers = _cluster(scheduler) if scheduler else parallel_config("loky", inner_max_num_threads=1)
@@ -42,7 +44,6 @@ def sweep(
         if problems := list(filter(None, problems)):
             heading = f"{len(problems)} of {len(runs)} runs did not finish:"
             raise RunError("\n  ".join([heading, *problems]))
-        page = out / "report.html"
         write_report([Path(run.settings.out) for run in runs], page)
     say(f"{table(runs)}\nReport: {page}")
     return page

@@ -56,7 +56,7 @@ def test_a_second_run_in_one_namespace_is_refused_and_the_first_goes_on(lab):
     first = lab.launch(**ENDLESS, out="first")
     first.wait_for("episode 1/")
     second = lab.launch(**SHORT, out="second")
-    assert second.wait() != 0
+    assert second.wait() == 2 and not (lab.folder / "second").exists()
     assert "another run is using" in second.output
     done = len(rows(lab.folder / "first"))
     wait_until(lambda: len(rows(lab.folder / "first")) > done, "another episode")

@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
+from graph_harness import Lab, rows
 
+from prsrl_ros import load
 from prsrl_ros.errors import InputError
 from prsrl_ros.plants import Business, GymPlant, Helicopter, business_teacher, helicopter_teacher
 
@@ -110,3 +112,67 @@ def test_our_environments_are_the_plants_with_scaled_actions(plant_type, teacher
         state, *expected, _ = plant.step(teacher(state))
         np.testing.assert_allclose(np.r_[result[:4]], np.r_[state, expected], atol=1e-7)
     assert result[3]
+
+
+OWN_ENVIRONMENTS = '''
+import os
+import gymnasium, numpy as np
+from gymnasium.spaces import Box, Dict, Discrete
+
+class Sole(gymnasium.Env):
+    """Only one can be open, in any process."""
+    action_space = Box(-9, 9, (1,), np.float64)
+    observation_space = Dict(gear=Discrete(2), position=action_space)
+    def __init__(self, gain):
+        os.mkdir("open")
+        self.gain = gain
+    def close(self):
+        os.rmdir("open")
+    def reset(self, *, seed=None, options=None):
+        self.x = np.ones(1)
+        return {"gear": 1, "position": self.x}, {}
+    def step(self, action):
+        self.x = self.x + self.gain * action
+        return {"gear": 1, "position": self.x}, -self.x[0], False, False, {}
+
+class OldReset(Sole):
+    def reset(self):
+        return np.ones(1)
+
+class OldStep(Sole):
+    def step(self, action):
+        return super().step(action)[1:]
+
+for kind in (Sole, OldReset, OldStep):
+    gymnasium.register(kind.__name__ + "-v0", entry_point=kind, disable_env_checker=True)
+
+def advise(state):
+    return -state[2:]
+'''
+
+
+@pytest.mark.parametrize(
+    ("command", "name", "arguments", "status", "said"),
+    [
+        ("train", "Sole", "{gain: 5e-1}", 0, "Saved in"),
+        ("launch", "Sole", "{gain: 5e-1}", 0, "Saved in"),
+        ("train", "Sole", "{}", 2, "give its arguments as env_args"),
+        ("train", "OldReset", "{gain: 1}", 2, "as in the old Gym"),
+        ("train", "OldStep", "{gain: 1}", 1, "values to unpack"),
+    ],
+)
+def test_an_environment_in_the_working_directory_is_open_once_at_a_time_and_closed(
+    tmp_path, command, name, arguments, status, said
+):
+    (tmp_path / "mine.py").write_text(OWN_ENVIRONMENTS)
+    settings = {"env": f"mine:{name}-v0", "env_args": arguments, "teacher": "mine:advise"}
+    settings |= {"failure": "never", "method": "teacher", "episodes": 1, "steps": 2, "out": "run"}
+    with Lab(tmp_path) as lab:
+        run = lab.prsrl(command, "gym", **settings)
+        assert run.wait() == status and said in run.output
+        run.assert_clean_exit()
+    assert not (tmp_path / "open").exists()
+    assert (tmp_path / "run").exists() == (status != 2)
+    if not status:
+        assert float(rows(tmp_path / "run")[0]["return"]) == -0.75
+        assert load(tmp_path / "run").spec.state_names == ("gear_0", "gear_1", "position")

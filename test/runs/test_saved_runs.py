@@ -82,13 +82,18 @@ def test_a_resume_into_another_folder_leaves_the_first_alone(run, tmp_path):
     assert rows(branch)[:3] == rows(run) and len(rows(branch)) == 4
 
 
-def test_a_run_goes_on_elsewhere_without_its_teachers_file(tmp_path):
+def test_a_run_goes_on_elsewhere_with_its_copy_of_the_teacher_once_that_is_named(tmp_path):
     (tmp_path / "mine.py").write_text(TEACHER)
     settings = SHORT | {"teacher": f"{tmp_path}/mine.py:hover"}
     whole = trained(tmp_path / "whole", **settings | {"episodes": 5})
     moved = trained(tmp_path / "run", **settings).rename(tmp_path / "else where")
+    resumed(moved, episodes=4)
     (tmp_path / "mine.py").unlink()
-    assert rows(resumed(moved, episodes=5)) == rows(whole)
+    copy = f"{moved}/teacher/mine.py:hover"
+    with pytest.raises(InputError, match=f"name it yourself: teacher:={copy}"):
+        resumed(moved, episodes=5)
+    assert prsrl_ros.load(moved).spec == Helicopter.spec
+    assert rows(resumed(moved, episodes=5, teacher=copy)) == rows(whole)
     assert not (tmp_path / "run").exists()
 
 

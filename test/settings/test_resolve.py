@@ -127,3 +127,14 @@ def test_every_default_is_legal():
         assert declaration.parse(declaration.default) == declaration.default
     for path in share_path("config").glob("*.yaml"):
         assert resolve({"plant": path.stem}).plant == path.stem
+
+
+def test_a_recordings_name_may_hold_commas_and_brackets(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = ("logs, May", "[old] a.csv", "bag (1)", "logs")
+    for name in names:
+        (tmp_path / name).touch()
+    for written in (",".join(names), f"[{', '.join(names)}]", list(names)):
+        assert resolve({"recordings": written}).recordings == names
+    assert [resolve({"recordings": name}).recordings for name in names] == [(n,) for n in names]
+    assert resolve({"recordings": "[a.csv, 'b.csv']"}).recordings == ("a.csv", "b.csv")

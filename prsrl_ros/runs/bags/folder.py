@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable
+from importlib.util import find_spec
 from pathlib import Path
 
 import yaml
@@ -33,6 +34,14 @@ def repair(bag: Path) -> None:
             rewrite(path, scan(path))
     if not (bag / METADATA_FILE).exists():
         write_metadata(bag)
+
+
+def has_steps(bag: Path) -> bool:
+    """Whether one of our bags holds an observation. One that we cannot read here may."""
+    if not find_spec("mcap"):
+        return True
+    messages = (message for path in files(bag) for message in scan(path))
+    return any(message.channel.topic.endswith("/observation") for message in messages)
 
 
 def set_aside(bag: Path, prefix: str, saved_episode: int) -> None:

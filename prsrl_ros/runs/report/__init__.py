@@ -16,12 +16,26 @@ from prsrl_ros.runs.report.run import names_for
 from prsrl_ros.runs.report.sources import read_run
 
 MAX_RUNS = 1000
+_FOOTER = b"<footer>Written by prsrl_ros "
+
+
+def check_replaceable(page: Path) -> None:
+    """Refuse to write over a page that is not one of our reports."""
+    try:
+        with page.open("rb") as stream:
+            stream.seek(max(page.stat().st_size - 1000, 0))
+            ending = stream.read()
+    except OSError:  # There is none, or writing it will say what is wrong.
+        return
+    if ending and _FOOTER not in ending:
+        raise InputError(f"{page} is not a report of ours: move it, or choose another out")
 
 
 def write_report(sources: Sequence[Path], page: Path) -> None:
     """Describe one run folder or bag, or compare several."""
     if len(sources) > MAX_RUNS:
         raise InputError(f"a report compares at most {MAX_RUNS} runs, not {len(sources)}")
+    check_replaceable(page)
     alone = len(sources) == 1
     runs = [
         read_run(path, name, in_detail=alone)
