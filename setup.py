@@ -144,7 +144,7 @@ setup(
             "ros-std-srvs==5.5.1",
             "ros-visualization-msgs==5.5.1",
         ],
-        "bags": ["mcap>=1.5", "rosbags>=0.10"],
+        "bags": ["mcap>=1.7", "rosbags>=0.11"],
         "gym": ["gymnasium>=1"],
         "fast": ["numba>=0.59"],
         "dask": ["dask[distributed]>=2024.1"],

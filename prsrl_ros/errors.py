@@ -2,7 +2,10 @@
 
 import difflib
 import importlib
+import sys
+import sysconfig
 from collections.abc import Iterable
+from pathlib import Path
 from types import ModuleType
 
 
@@ -33,6 +36,11 @@ def require(module: str, purpose: str) -> ModuleType:
         return importlib.import_module(module)
     except ImportError as error:
         package = module.partition(".")[0]
-        raise InputError(
-            f"{purpose} needs the '{package}' package: pip install {package}"
-        ) from error
+        raise InputError(f"{purpose} needs the '{package}' package: {pip(package)}") from error
+
+
+def pip(package: str) -> str:
+    """The command that installs a package for this Python, which may be the system's own."""
+    is_managed = Path(sysconfig.get_path("stdlib"), "EXTERNALLY-MANAGED").exists()
+    options = " --user --break-system-packages" * (is_managed and sys.prefix == sys.base_prefix)
+    return f"{sys.executable} -m pip install{options} {package}"

@@ -12,7 +12,7 @@ from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.publisher import Publisher
 
-from prsrl_ros.errors import RunError
+from prsrl_ros.errors import RunError, pip
 from prsrl_ros.nodes.inputs import message_type
 from prsrl_ros.runs.bags.layout import Channel
 
@@ -65,8 +65,7 @@ class Rosbag2Writer:
         """Whether the run may go on, with no risk of pushing out what rosbag2 still lacks."""
         if (status := self._process.poll()) is not None:
             raise RunError(
-                f"'ros2 bag record' ended with status {status}; to record without it, "
-                "pip install mcap"
+                f"'ros2 bag record' ended with status {status}; to record without it: {pip('mcap')}"
             )
         for channel, publisher in self._publishers.items():
             if publisher.wait_for_all_acked(Duration()):

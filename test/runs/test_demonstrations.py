@@ -45,6 +45,9 @@ def with_column(name, cells):
         HEADER + "".join(",".join(f'"{x:,}"' for x in row) + "\n" for row in DRIVEN),
         with_column("Speed", "123456"),  # the name as it is declared beats one in other letters
         with_column("note", ["a", "", '"b, c"', "=1+1", "é", "f"]),
+        with_column("note", ['"two\nlines, 3"', '5" pipe', '"spaced" ', "", "", '"open']),
+        with_column("T", [20.1, 20.7, 21, 25, 25, 30]),
+        CLEAN.replace("speed", "speed (metres/sec)"),
         CLEAN.rpartition(",")[0],  # no state follows the last action
     ],
 )
@@ -71,11 +74,19 @@ def test_a_table_as_people_save_it_reads_like_a_clean_one(tmp_path, text):
         (CLEAN + "1,2,4100\n", r"line 8: force '4100' is outside \[-4000, 4000\]"),
         (CLEAN + "1,2,3,5\n", "line 8 has more cells than the header"),
         ("position;speed;force\n1,500;0;1\n1,400;0;1\n", "may have decimals or thousands"),
-        (with_column("time", range(6)), "advances by 1 a row, not by 0.1"),
+        (with_column("time", range(6)), "advances by 1 s a row, not by 0.1"),
         (with_column("source", ["pilot"] * 6), "source 'pilot' must be one of teacher"),
         (with_column("failed", ["maybe"] * 6), "failed 'maybe' must be 0 or 1"),
+        (with_column("note", ["", '"bump', *"abcd"]), "line 3: a quote that opens here"),
+        (with_column("note", ["", '"bump', "", '5"', "", ""]), "line 3: a quote that opens here"),
+        (with_column("note", ['"bump', *"abcde"]) + BODY * 2000, "line 2: a quote is never closed"),
+        (CLEAN + "#DIV/0!\n1,2,3\n", "line 8: position '#DIV/0!' is not a number"),
+        (with_column("Timestamp", range(0, 600, 100)), r"by 100 s a row.*'time \(ms\)'"),
+        (with_column("t", [0, 0.1, "", 0.3, 0.4, 0.5]), "line 4: t '' is empty"),
+        (with_column("time (m)", range(6)), "is in m, and must be in s"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
     ],
+    ids=lambda value: value if len(value) < 60 else "table",
 )
 def test_a_doubtful_table_is_refused_with_the_cause(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
@@ -94,9 +105,31 @@ def test_episodes_end_at_a_new_label_a_failure_or_a_repeated_header(tmp_path):
     assert read(tmp_path, CLEAN + "5001,0,0\n")[0].failed
 
 
-def test_nothing_is_learned_across_a_gap_in_time(tmp_path):
-    (episode,) = read(tmp_path, with_column("time", [0, 0.1, 0.2, 0.5, 0.61, 0.7]))
+@pytest.mark.parametrize(
+    ("heading", "written"),
+    [
+        *((heading, str) for heading in ("time", "Time (sec)", "t", "T [s]", "__time", "Elapsed")),
+        ("sim_time,timestamp", lambda sec: f"{sec},{1.7e9 + 3 * sec}"),
+        ("time_ms", lambda sec: 1e3 * sec),
+        ("millis", lambda sec: 1e3 * sec),
+        ("timestamp", lambda sec: round(1.7e12 + 1e3 * sec)),
+        ("timestamp", lambda sec: round(1e6 * sec)),
+        ("%time", lambda sec: 17 * 10**17 + round(1e9 * sec)),
+        ("sec,nanosec", lambda sec: "{},{}".format(*divmod(round(1e9 * (sec + 0.85)), 10**9))),
+        ("Date Time", lambda sec: f"01/02/2024 1:07:{sec:05.2f} PM"),
+        ("stamp", lambda sec: np.datetime64("2024-05-01T23:59:59.850") + round(1e3 * sec)),
+        ("tick", lambda sec: round(10 * sec)),
+    ],
+)
+def test_nothing_is_learned_across_a_gap_that_any_usual_clock_shows(tmp_path, heading, written):
+    cells = map(written, [0, 0.1, 0.2, 0.5, 0.61, 0.7])
+    (episode,) = read(tmp_path, with_column(heading, cells))
     assert episode.valid.tolist() == [True, True, False, True, True]
+
+
+def test_a_short_last_row_of_a_numbered_episode_is_no_comment(tmp_path):
+    (episode,) = read(tmp_path, f"episode,{HEADER}#1,1,2,3\n#1,2,2,3\n#1,3,2\n")
+    assert episode.states[:, 0].tolist() == [1, 2, 3]
 
 
 def test_a_persons_steps_are_not_the_teachers(tmp_path):

@@ -41,6 +41,11 @@ class Message(NamedTuple):
     data: bytes  # CDR
 
 
+def full_type(name: str) -> str:
+    """Old bags leave out the `msg`."""
+    return name.replace("/", "/msg/") if name.count("/") == 1 else name
+
+
 def prefix(namespace: str) -> str:
     return f"/{namespace}/{RECORDED}/".replace("//", "/")
 

@@ -1,13 +1,14 @@
 """One MCAP file of a bag."""
 
 import struct
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from prsrl_ros.errors import require
-from prsrl_ros.runs.bags.layout import Channel, Message
+from prsrl_ros.runs.bags.layout import Channel, Message, full_type
 
 _MAGIC = b"\x89MCAP0\r\n"
 _LIBRARY = "prsrl_ros"
@@ -54,6 +55,17 @@ def is_whole(path: Path) -> bool:
         return stream.read() == _MAGIC
 
 
+def is_indexed(path: Path) -> bool:
+    """Whether it is whole, and ends with a summary of its topics."""
+    summary = _summary(path) if is_whole(path) else None
+    if not (summary and summary.statistics):
+        return False
+    counts = summary.statistics.channel_message_counts
+    schemas = {channel.schema_id for channel in summary.channels.values()} - {0}
+    whole = counts.keys() <= summary.channels.keys() and schemas <= summary.schemas.keys()
+    return whole and sum(counts.values()) == summary.statistics.message_count
+
+
 def is_ours(path: Path) -> bool:
     """Whether its header names us as the writer."""
     with path.open("rb") as stream:
@@ -75,7 +87,7 @@ def scan(path: Path) -> Iterator[Message]:
             elif isinstance(record, records.Schema):
                 schemas[record.id] = record
             elif isinstance(record, records.Channel):
-                channels[record.id] = _channel(record, schemas[record.schema_id])
+                channels[record.id] = _channel(record, schemas.get(record.schema_id))
 
 
 class McapIndex:
@@ -83,18 +95,40 @@ class McapIndex:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        with path.open("rb") as stream:
-            summary = require("mcap.reader", "reading a bag").make_reader(stream).get_summary()
+        summary = _summary(path)
         statistics = summary.statistics
         self.start_ns: int = statistics.message_start_time
         self.end_ns: int = statistics.message_end_time
-        self.counts: dict[Channel, int] = {
-            _channel(channel, summary.schemas[channel.schema_id]): count
+        self._channels = {
+            number: _channel(channel, summary.schemas.get(channel.schema_id))
             for number, channel in summary.channels.items()
-            if (count := statistics.channel_message_counts.get(number, 0))
         }
+        self.counts: Counter[Channel] = Counter()
+        for number, count in statistics.channel_message_counts.items():
+            if count:
+                self.counts[self._channels[number]] += count
+
+    def messages(self, topics: Collection[str], start_ns: int, stop_ns: int) -> Iterator[Message]:
+        """In order of time."""
+        with self.path.open("rb") as stream:
+            found = _reader(stream).iter_messages(
+                topics, starting_at=start_ns, ending_before=stop_ns
+            )
+            for _, channel, message in found:
+                yield Message(self._channels[channel.id], message.log_time, message.data)
+
+
+def _reader(stream: BinaryIO) -> Any:
+    return require("mcap.reader", "reading a bag").make_reader(stream, validate_crcs=True)
+
+
+def _summary(path: Path) -> Any:
+    with path.open("rb") as stream:
+        return _reader(stream).get_summary()
 
 
 def _channel(record: Any, schema: Any) -> Channel:
     qos = record.metadata.get(_QOS, "")
-    return Channel(record.topic, schema.name, schema.data, schema.encoding, qos)
+    if schema is None:
+        return Channel(record.topic, "", b"", "", qos)
+    return Channel(record.topic, full_type(schema.name), schema.data, schema.encoding, qos)

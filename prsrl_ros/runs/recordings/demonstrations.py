@@ -1,5 +1,6 @@
 """A table of demonstrations: in each row a state, the action taken there, and its reward."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -7,12 +8,13 @@ import numpy as np
 from prsrl_ros.errors import InputError
 from prsrl_ros.learning.experience import Array, Episode, Indices, Mask, Source
 from prsrl_ros.plants.catalog import Problem
+from prsrl_ros.runs.recordings.clocks import CLOCKS, adjacent_rows
 from prsrl_ros.runs.recordings.limits import check_size
 from prsrl_ros.runs.recordings.table import Table
 from prsrl_ros.settings.schema import as_bool
 
-_OPTIONAL = ("reward", "episode", "step", "time", "failed", "source")
-_RATE_TOLERANCE = 0.05
+_OPTIONAL = ("reward", "episode", "failed", "source", *CLOCKS)
+_SPELLINGS = {"s": "sec(ond)?s?", "m": "met(er|re)s?", "rad": "radians?", "n": "newtons?"}
 _BOUNDS_TOLERANCE = 1e-3  # of half the range, for rounding
 
 
@@ -22,15 +24,15 @@ def demonstrated_episodes(path: Path, problem: Problem) -> list[Episode]:
     acted = [f"action_{name}" if name in spec.state_names else name for name in spec.action_names]
     fields = [*spec.state_names, *acted]
     required = fields if stated else [*fields, "reward"]
-    table = Table(path, required, [name for name in _OPTIONAL if name not in required])
+    table = Table(path, required, [name for name in _OPTIONAL if name not in required], spec)
     check_size(path, len(table.lines), spec)
     units = dict(zip(fields, spec.state_units + spec.action_units, strict=True))
-    for name, unit in ({"time": "s"} | units).items():
-        if unit and table.units.get(name, "").casefold() not in ("", unit.casefold()):
+    for name, unit in units.items():
+        if unit and _spelled(table.units[name]) not in ("", _spelled(unit)):
             raise InputError(f"{name} in {path} is in {table.units[name]}, and must be in {unit}")
 
     extras = table.cells.keys() - fields
-    columns = table.numbers([*required, *({"step", "time"} & extras)])
+    columns = table.numbers(required)
     states = np.column_stack([columns[name] for name in spec.state_names])
     actions = np.column_stack([columns[name] for name in acted])
     failed = ~problem.task.limits.contains(states)
@@ -41,7 +43,7 @@ def demonstrated_episodes(path: Path, problem: Problem) -> list[Episode]:
     unit_actions = _within_bounds(table, problem, actions, acted)
     rewards = stated(states[1:], actions[:-1]) if stated else columns["reward"]
     sources = _sources(table) if "source" in extras else np.full(len(states), Source.TEACHER)
-    valid = _adjacent(table, {name: columns[name] for name in columns.keys() & extras}, problem)
+    valid = adjacent_rows(table, extras, spec.period_sec)
 
     episodes = []
     for start, end in zip(starts, [*starts[1:], len(states)], strict=True):
@@ -113,17 +115,8 @@ def _sources(table: Table) -> Indices:
     return np.array([known[word] for word in words], dtype=np.int64)
 
 
-def _adjacent(table: Table, clocks: dict[str, Array], problem: Problem) -> Mask:
-    """Whether each row's successor comes one period later, as far as `step` and `time` tell."""
-    adjacent = np.ones(max(len(table.lines) - 1, 0), dtype=bool)
-    for name, period in (("step", 1.0), ("time", problem.spec.period_sec)):
-        if name in clocks and len(adjacent):
-            periods = np.diff(clocks[name]) / period
-            usual = float(np.nanmedian(periods))
-            if abs(usual - 1) > _RATE_TOLERANCE:
-                raise InputError(
-                    f"{name} in {table.path} advances by {usual * period:g} a row, not by "
-                    f"{period:g}: give one row for each control period, oldest first"
-                )
-            adjacent &= np.abs(periods - 1) < 0.5
-    return adjacent
+def _spelled(unit: str) -> str:
+    unit = unit.casefold()
+    for short, long in _SPELLINGS.items():
+        unit = re.sub(rf"\b{long}\b", short, unit)
+    return unit

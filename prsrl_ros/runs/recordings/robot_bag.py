@@ -17,19 +17,19 @@ from prsrl_ros.robot.config import DEFAULT_AGE_PERIODS
 from prsrl_ros.robot.slices import Slices
 from prsrl_ros.runs.bags.reader import Bag
 from prsrl_ros.runs.recordings.limits import check_size
+from prsrl_ros.runs.recordings.timeline import Timeline
 
 _RELAY_MESSAGES = 3  # how far a multiplexer's output may lag behind the controller's
 
 
 def mapped_episodes(bag: Bag, problem: Problem) -> list[Episode]:
-    """Slices of `steps` periods each, by the times at which the messages were recorded."""
+    """Slices of `steps` periods each, by the robot's own time."""
     robot = problem.robot
     if robot is None:
         raise InputError(
             f"{bag.path} was not recorded by prsrl_ros: to read a robot's own topics, "
             "give the plant hardware and its config"
         )
-    check_size(bag.path, bag.duration_sec * robot.rate_hz, problem.spec)
     replay = _Replay(bag, problem, robot)
     episodes = [episode_from(seen, problem.task) for seen in replay.slices()]
     if replay.problems and not any(episode.valid.any() for episode in episodes):
@@ -64,6 +64,7 @@ class _Replay:
         self._settings = settings = problem.settings
         self._period_sec = problem.spec.period_sec
         self._sampler = Sampler(robot)
+        self._was_reset = False  # the simulation, since the last sample
         self.problems: Counter[str] = Counter()
         self._inputs: dict[str, list[str]] = {}
         for name, source in robot.inputs.items():
@@ -74,6 +75,9 @@ class _Replay:
         named = {frames.topic: False, frames.static_topic: True} if robot.uses_frames else {}
         found = {self._recorded(name, frames.TYPE): static for name, static in named.items()}
         self._transforms = {topic: static for topic, static in found.items() if topic}
+        sensors = [t for t, names in self._inputs.items() if set(names) - robot.setpoint_inputs]
+        self._timeline = Timeline(bag, sensors)
+        check_size(bag.path, self._timeline.duration_sec * robot.rate_hz, problem.spec)
 
         usual_age_sec = DEFAULT_AGE_PERIODS * self._period_sec
         roles = {"command": (robot.command.topic, usual_age_sec)}
@@ -99,6 +103,8 @@ class _Replay:
                 action, source = self._applied(now_sec)
                 continue
             sample = self._sampler.sample(now_sec, action)
+            if self._was_reset:
+                sample, self._was_reset = sample._replace(problem="the simulation was reset"), False
             self.problems[sample.problem or "no usable command is in force"] += 1
             if not seen:
                 seen = [slices.start(1, sample)]
@@ -114,15 +120,17 @@ class _Replay:
 
     def _half_periods(self) -> Iterator[float]:
         """Deliver the messages, stopping twice a period."""
-        start_ns, halves, half_sec = None, 0, self._period_sec / 2
+        resets, halves, half_sec = 0, 0, self._period_sec / 2
         topics = [*self._inputs, *self._transforms, *self._commands]
         for topic, time_ns, message in self._bag.messages(topics):
-            start_ns = time_ns if start_ns is None else start_ns
-            now_sec = (time_ns - start_ns) / 1e9
+            now_sec = self._timeline.seconds(time_ns)
             # Sample a little after the first message, and so after all that share its rhythm.
             while (due_sec := (halves + 0.25) * half_sec) < now_sec:
                 yield due_sec
                 halves += 1
+            if self._timeline.resets > resets:
+                resets, self._was_reset = self._timeline.resets, True
+                self._sampler.forget()
             for name in self._inputs.get(topic, ()):
                 self._sampler.receive(name, message, now_sec)
             if topic in self._transforms:

@@ -12,11 +12,14 @@ import numpy as np
 from prsrl_ros.errors import InputError
 from prsrl_ros.learning.experience import Array
 from prsrl_ros.plants.plausible import ABSURD
-from prsrl_ros.runs.recordings.limits import MAX_TABLE_BYTES
+from prsrl_ros.runs.recordings.limits import MAX_TABLE_BYTES, check_size, most_steps
+from prsrl_ros.spec import Spec
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 100  # lines
 _HEADING = re.compile(r"[#%\s]*(.*?)\s*(?:\((.*)\)|\[(\D.*)\])?\s*", re.DOTALL)
+_NUMERIC = re.compile(r"""[\s"'−–+-]*[.,]?\d[\d.,eE\s"'+-]*""")
+_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]|#N/A")
 _TYPOGRAPHY = str.maketrans("−–", "--", " \u00a0\u202f'’")
 
 
@@ -31,8 +34,11 @@ _NOTATIONS = {".": (_grammar(".", ","), ","), ",": (_grammar(",", "."), ".")}
 class Table:
     """The header is the first line that has every `required` name. Other columns are ignored."""
 
-    def __init__(self, path: Path, required: Sequence[str], optional: Sequence[str]) -> None:
+    def __init__(
+        self, path: Path, required: Sequence[str], optional: Sequence[str], spec: Spec
+    ) -> None:
         self.path = path
+        self.headings: dict[str, str] = {}  # as they are written
         self.lines: list[int] = []  # of each row in the file
         self.units: dict[str, str] = {}  # where a heading gives one, as in "speed (m/s)"
         self.restarts: set[int] = set()  # rows that follow a repeated header
@@ -40,14 +46,23 @@ class Table:
         delimiter, start = self._find_header(text, required)
         rows = self._rows(text, delimiter)
         header = next(cells for line, cells in rows if line == start)
-        places = self._places(header, [*required, *optional])
+        below_header = self._last_line + 1
+        places = self._places(header, required, optional)
         self.cells: dict[str, list[str]] = {name: [] for name in places}
+        numeric = [places[name] for name in required]
+        most = most_steps(spec)
         for line, cells in rows:
+            if self._last_line > line and _has_swallowed_rows(cells, delimiter, numeric):
+                raise InputError(
+                    f"{path}, line {line}: a quote that opens here takes in the rows below it"
+                )
+            if len(self.lines) > most:
+                check_size(path, len(self.lines) + text.count("\n") - line, spec)
             if cells == header:
                 self.restarts.add(len(self.lines))
-            elif line == start + 1 and (units := _units(cells, places, required)):
+            elif line == below_header and (units := _units(cells, places, required)):
                 self.units |= {name: unit for name, unit in units.items() if unit}
-            elif any(cells) and not _is_comment(cells, len(header)):
+            elif any(cells) and not _is_comment(cells, len(header), numeric):
                 if any(cells[len(header) :]):
                     raise InputError(f"{path}, line {line} has more cells than the header")
                 cells += [""] * (len(header) - len(cells))
@@ -57,7 +72,7 @@ class Table:
         if not self.lines:
             raise InputError(f"{path} has no rows below its header")
 
-    def numbers(self, names: Collection[str]) -> dict[str, Array]:
+    def numbers(self, names: Collection[str], largest: float = ABSURD) -> dict[str, Array]:
         """The columns, with NaN for an empty cell. One notation must fit them all."""
         try:
             columns = {name: self._floats(self.cells[name]) for name in names}
@@ -65,8 +80,8 @@ class Table:
             columns = self._in_local_notation(names)
         for name, column in columns.items():
             filled = np.array([bool(cell) for cell in self.cells[name]], dtype=bool)
-            largest = np.inf if name in ("time", "reward") else ABSURD
-            for row in np.flatnonzero(filled & ~(np.abs(column) < largest)).tolist():
+            limit = np.inf if name == "reward" else largest
+            for row in np.flatnonzero(filled & ~(np.abs(column) < limit)).tolist():
                 raise self.error(row, name, "is not a believable number")
         return columns
 
@@ -109,12 +124,16 @@ class Table:
             raise InputError(f"{self.path} is not UTF-8 text: save it as 'CSV UTF-8'") from None
 
     def _rows(self, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+        """Each with the line on which it starts."""
+        self._last_line = 0
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
         try:
             for cells in reader:
-                yield reader.line_num, [cell.strip() for cell in cells]
+                line, self._last_line = self._last_line + 1, reader.line_num
+                yield line, [cell.strip() for cell in cells]
         except csv.Error as error:
-            raise InputError(f"{self.path}, line {reader.line_num}: {error}") from error
+            cause = "a quote is never closed" if reader.line_num > self._last_line + 1 else error
+            raise InputError(f"{self.path}, line {self._last_line + 1}: {cause}") from error
 
     def _find_header(self, text: str, required: Sequence[str]) -> tuple[str, int]:
         """The delimiter, and the header's line."""
@@ -128,23 +147,46 @@ class Table:
                 fewest_missing = min(fewest_missing, missing, key=len)
         raise InputError(f"{self.path} has no column named {', '.join(fewest_missing)}")
 
-    def _places(self, header: list[str], names: Sequence[str]) -> dict[str, int]:
+    def _places(
+        self, header: list[str], required: Sequence[str], optional: Sequence[str]
+    ) -> dict[str, int]:
         headings = [_heading(cell) for cell in header]
-        places = {}
-        for name in names:
-            found = [place for place, (key, _) in enumerate(headings) if key == _key(name)]
+        places: dict[str, int] = {}
+        keys: dict[str, list[int]] = {}
+        for place, (key, _) in enumerate(headings):
+            keys.setdefault(key, []).append(place)
+        for name in (*required, *optional):
+            found = keys.get(_key(name), [])
+            if name not in required:  # A state that is named T is no clock.
+                found = [place for place in found if place not in places.values()]
             if len(found) > 1:  # as with states v and V
                 found = [place for place in found if header[place].startswith(name)] or found
             if len(found) > 1:
                 raise InputError(f"{self.path} has {len(found)} columns named {name}")
             for place in found:
                 places[name], self.units[name] = place, headings[place][1]
+                self.headings[name] = header[place]
         return places
 
 
-def _is_comment(cells: list[str], width: int) -> bool:
-    """A full row that starts with #N/A is none: to skip it would join two distant states."""
-    return cells[0].startswith("#") and (len(cells) != width or not any(cells[1:]))
+def _is_comment(cells: list[str], width: int, numeric: list[int]) -> bool:
+    """A row that starts with #N/A or with episode #2 is none: to skip it would lose a state."""
+    if not cells[0].startswith("#") or _SPREADSHEET_ERROR.match(cells[0]):
+        return False
+    is_label = not cells[0].startswith("# ") and _is_row(cells, numeric[:1])
+    return not is_label and (len(cells) != width or not any(cells[1:]))
+
+
+def _is_row(cells: list[str], numeric: list[int]) -> bool:
+    return all(place < len(cells) and _NUMERIC.fullmatch(cells[place]) for place in numeric)
+
+
+def _has_swallowed_rows(cells: list[str], delimiter: str, numeric: list[int]) -> bool:
+    """A note may run over several lines, but none of those looks like a row."""
+    lines = (line for cell in cells for line in cell.split("\n")[1:] if delimiter in line)
+    return any(
+        _is_row(next(csv.reader([line], delimiter=delimiter)), numeric[:1]) for line in lines
+    )
 
 
 def _units(cells: list[str], places: dict[str, int], required: Sequence[str]) -> dict[str, str]:
