@@ -142,6 +142,7 @@ setup(
             "ros-sensor-msgs==5.5.1",
             "ros-std-msgs==5.5.1",
             "ros-std-srvs==5.5.1",
+            "ros-trajectory-msgs==5.5.1",
             "ros-visualization-msgs==5.5.1",
         ],
         "bags": ["mcap>=1.7", "rosbags>=0.11"],
@@ -154,6 +155,7 @@ setup(
     entry_points={
         "console_scripts": [
             "prsrl = prsrl_ros.cli:main",
+            "prsrl_multiplexer = prsrl_ros.nodes.multiplexer:main",
             *(f"prsrl_{node} = prsrl_ros.nodes.main:{node}" for node in NODES),
         ],
     },

@@ -12,7 +12,7 @@ from prsrl_ros.learning.experience import EMPTY, Episode, Source
 from prsrl_ros.learning.methods import make_actor
 from prsrl_ros.plants.catalog import make_problem
 from prsrl_ros.runs.checkpoint import Checkpoints
-from prsrl_ros.runs.episode_log import Row, count_failures
+from prsrl_ros.runs.episode_log import Row, count_failures, scored
 from prsrl_ros.runs.folder import RunFolder
 from prsrl_ros.runs.recordings import read_recordings
 from prsrl_ros.settings import DECLARED, Settings
@@ -67,6 +67,8 @@ def climb(settings: Settings, folder: Path, say: Say) -> dict[str, object]:
             break
         if not any(row.armed_share for row in rows):
             raise RunError("the learner was never armed, so this rung shows nothing")
+        if not (rows := scored(rows)):
+            raise RunError("every episode lacked data, so this rung shows nothing")
         late = statistics.fmean(row.total_reward for row in rows[len(rows) // 2 :])
         say(f"sigma {sigma:g}, k {k:g}: no failure, return {late:,.6g} in the second half")
         passed.append((late, sigma, k))

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from prsrl_ros.errors import InputError, RunError
 from prsrl_ros.graph.environment import LAUNCHER_PID, node_environment
+from prsrl_ros.graph.live import LIVE_SETTINGS
 from prsrl_ros.graph.vacancy import check_vacant
 from prsrl_ros.plants.catalog import PLANT_SPEC, make_problem
 from prsrl_ros.robot.rules import make_rules
@@ -49,7 +50,11 @@ class Graph:
         self._say = say
         self._settings = settings
         self._folder: RunFolder | None = None
-        self.environment = node_environment(settings, os.environ) | {LAUNCHER_PID: str(os.getpid())}
+        self._scratch = tempfile.TemporaryDirectory(prefix="prsrl-")
+        self.environment = node_environment(settings, os.environ) | {
+            LAUNCHER_PID: str(os.getpid()),
+            LIVE_SETTINGS: str(Path(self._scratch.name) / "live.json"),
+        }
         names = _node_names(settings)
         problem = make_problem(settings)
         if settings.realtime:
@@ -67,7 +72,6 @@ class Graph:
                 self._folder, self._episodes_before = self._claim.folder, len(start.rows)
                 parameters = self._folder.settings
         else:
-            self._scratch = tempfile.TemporaryDirectory(prefix="prsrl-")
             parameters = Path(self._scratch.name) / SETTINGS_FILE
             parameters.write_text(parameter_file(settings))
 

@@ -1,8 +1,9 @@
-"""The real-time loop of the plant and the bridge: observe, then command once, in every period."""
+"""The real-time loop of the plant and the bridge: observe, then decide once, in every period."""
 
 import math
 from abc import abstractmethod
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from std_msgs.msg import String
@@ -15,12 +16,20 @@ from prsrl_ros.nodes.controls import Controls
 from prsrl_ros.nodes.reporting import ReportingNode
 from prsrl_ros.nodes.teacher_feeds import TeacherFeed
 from prsrl_ros.plants.catalog import Problem
+from prsrl_ros.plants.tally import EpisodeResult
+from prsrl_ros.robot.advice import Presence
 from prsrl_ros.robot.arbiter import Arbiter, Verdict
-from prsrl_ros.robot.findings import Finding, failures
+from prsrl_ros.robot.findings import Finding, Level, failures
 from prsrl_ros.robot.rules import make_rules
 
 _REMINDER_SEC = 3.0
+_SUSPENDED = "the launcher is suspended"
 _NO_PROPOSAL = Choice(Source.NONE, "", math.inf, 1.0, EMPTY)
+
+
+class Period(NamedTuple):
+    observation: Observation
+    is_step: bool = True  # otherwise the run waits, and only the teacher hears of it
 
 
 class ArbitratingNode(ReportingNode):
@@ -32,7 +41,9 @@ class ArbitratingNode(ReportingNode):
         self.arbiter = Arbiter(make_rules(problem))
         super().__init__(name, problem.settings)
         self.running = False
-        self.verdict: Verdict | None = None  # of this period
+        self._verdict: Verdict | None = None  # of this period
+        self._shown = msg.Observation()  # this period's
+        self._unpublished: list[tuple[msg.Observation, EpisodeResult | None]] = []
         self._go: msg.RunStatus | None = None
         self._failures = 0
         self._failed_checks = "none has run yet"
@@ -40,13 +51,13 @@ class ArbitratingNode(ReportingNode):
         self._decisions = self.advertise(topics.DECISION)
         self._advice = self.advertise(topics.ADVICE)
         self._drivers = self.advertise(topics.DRIVER)
-        self.controls = Controls(self, self.arbiter, self.findings)
+        self.controls = Controls(self, self.arbiter, self.findings, self.follow)
         self.subscribe(topics.COMMAND, self._on_command, history=False)
 
         period_sec = self.arbiter.rules.period_sec
         self._ticks = self.create_timer(period_sec, self.tick, clock=self.control_clock)
         self._deadline = self.create_timer(
-            self.settings.deadline * period_sec, self._on_deadline, clock=self.steady_clock
+            self.settings.deadline * period_sec, self._on_deadline, clock=self.control_clock
         )
         self._deadline.cancel()
 
@@ -55,23 +66,26 @@ class ArbitratingNode(ReportingNode):
         """The observation with which the run would start now."""
 
     @abstractmethod
-    def next(self, verdict: Verdict) -> Observation:
-        """The observation at the end of a period in which `verdict` was applied."""
+    def next(self, verdict: Verdict) -> Period:
+        """What follows a period that was decided by `verdict`."""
 
     @abstractmethod
-    def next_episode(self, last: Observation) -> Observation: ...
+    def next_episode(self, last: Observation) -> Period: ...
 
     @abstractmethod
     def apply(self, verdict: Verdict) -> None: ...
 
     def findings(self) -> list[Finding]:
         """The checks that must pass before the run starts, and before it is armed."""
-        return self.teacher.findings()
+        return [Finding(Level.FAIL, _SUSPENDED)] if self.launcher_suspended else []
 
     def show_teacher(self, observation: msg.Observation) -> None:
         self.teacher.show(observation)
 
     def on_start(self) -> None: ...
+
+    def on_launcher_suspended(self) -> None:
+        self.controls.disarm("suspended", _SUSPENDED)
 
     def awaited(self) -> str:
         return "the monitor to start the run" if self._go is None else ""
@@ -95,88 +109,134 @@ class ArbitratingNode(ReportingNode):
             self._go, self._failures = status, status.failures
 
     def tick(self) -> None:
+        self.arbiter.presence(self.now_sec())
         if self._go is None:
             return
         if not self.running:
             self._start(self.first(self._go.episode + 1, np.array(self._go.carry)))
             return
         verdict = self._close_period()
-        observation = self.next(verdict)
-        if verdict.source is Source.FALLBACK or self.arbiter.paused:
+        period = self.next(verdict)
+        observation = period.observation
+        if observation.applied_by is Source.FALLBACK or self.arbiter.paused:
             observation.valid = False
         if observation.ending:
-            self.report(observation)
-            self._failures += self.result().failed
+            result = self.result()
+            self._unpublished.append((self._advised(observation), result))
+            self._failures += result.failed
             if self.settings.is_over(observation.episode, self._failures):
                 self.stop_commanding()
                 return
-            observation = self.next_episode(observation)
-        self._open_period(observation)
+            period = self.next_episode(observation)
+        self._open_period(period)
+
+    def follow(self) -> None:
+        """Someone has spoken between two decisions: the robot has it at once."""
+        if self.running:
+            self._command(self.arbiter.command(self.now_sec()))
 
     def stop_commanding(self) -> None:
-        """Fall silent. The last command stays in force for a while, so it is the teacher's."""
+        """The last command may stay in force, so it is the teacher's."""
         self._ticks.cancel()
         self._deadline.cancel()
-        if self.running and self._driver is Source.LEARNER:
-            self.arbiter.disarm("run_over")
-            self.verdict = None
-            self._settle(deadline=True)
+        self.arbiter.disarm("run_over")
+        if self._driver is Source.LEARNER:
+            self.follow()
+        self._publish_observations()
 
     def destroy_node(self) -> None:
         self.stop_commanding()
         super().destroy_node()
 
     def _start(self, observation: Observation) -> None:
-        """Nothing is commanded until the teacher has answered and the other checks pass."""
+        """Nothing is commanded until the checks pass."""
         if self._failed_checks:
             self.show_teacher(convert.observation_message(observation, self.stamp()))
             return
-        self.running = True
-        self.teacher.on_advice = self._settle
+        self.teacher.on_advice = self._on_advice
         self.on_start()
-        self._open_period(observation)
+        self.running = True
+        self._open_period(Period(observation))
 
-    def _open_period(self, observation: Observation) -> None:
-        self.verdict = None
-        self.arbiter.open(observation)
+    def _advised(self, observation: Observation) -> msg.Observation:
+        """A teacher that streams has already advised. Any other is still to be asked."""
+        arbiter = self.arbiter
+        live = arbiter.presence(self.now_sec()) is Presence.LIVE
+        observation.advice = (
+            arbiter.advice.action if live and arbiter.rules.teacher_streams else EMPTY
+        )
+        return convert.observation_message(observation, self.stamp())
+
+    def _open_period(self, period: Period) -> None:
+        self._period, self._verdict = period, None
+        self._shown = self._advised(period.observation)
+        self.arbiter.open(period.observation, self.now_sec())
         self._deadline.reset()
-        self.report(observation)
-        self.show_teacher(self.latest)
+        if period.is_step:
+            self._unpublished.append((self._shown, None))
+        if self.arbiter.rules.teacher_streams:
+            self._publish_observations()
+        self.show_teacher(self._shown)
         self._settle()
 
+    def _on_advice(self, answered: msg.Observation | None) -> None:
+        if self.arbiter.rules.teacher_streams:
+            self.follow()
+        elif answered is not None and answered is self._shown:
+            if not self.teacher.error:
+                advice = self._period.observation.advice = self.arbiter.advice.action
+                for message, _ in self._unpublished:
+                    if message.state == self._shown.state:  # a slice ends where the next begins
+                        message.advice = convert.doubles(advice)
+            self._publish_observations()
+            self._settle()
+
+    def _publish_observations(self) -> None:
+        for message, result in self._unpublished:
+            self.publish(message, result)
+        self._unpublished.clear()
+
     def _on_command(self, command: msg.Command) -> None:
-        if self.running and convert.answers(command, self.latest):
+        if self.running and convert.answers(command, self._shown):
             self.arbiter.proposal = convert.choice_from(command)
             self._settle()
 
     def _on_deadline(self) -> None:
+        self._deadline.cancel()
         self._settle(deadline=True)
+        self._publish_observations()
 
     def _settle(self, deadline: bool = False) -> None:
-        if self.verdict is not None:
-            return
-        self.verdict = self.arbiter.decide(self.now_sec(), deadline=deadline)
-        if self.verdict is not None:
-            self.apply(self.verdict)
-            self._deadline.cancel()
-            self._announce(self.verdict.source)
+        if self._verdict is None:
+            self._verdict = self.arbiter.decide(self.now_sec(), deadline=deadline)
+            if self._verdict is not None:
+                self._command(self._verdict)
 
-    def _announce(self, driver: Source) -> None:
+    def _command(self, verdict: Verdict) -> None:
+        self.apply(verdict)
+        driver = verdict.source
         if driver is not self._driver:
             self._drivers.publish(String(data=driver.name.lower()))
-            if driver is Source.FALLBACK:
-                self.get_logger().error(f"{self.teacher.trouble}: sending the stop command")
+            if driver in (Source.FALLBACK, Source.NONE):
+                sent = ": sending the stop command" if driver is Source.FALLBACK else ""
+                self.get_logger().error(f"disarmed, as {self.teacher.trouble}{sent}")
+        if verdict.reason == "bad_advice":
+            self.get_logger().error(
+                f"disarmed, as {self.teacher.trouble}", throttle_duration_sec=5.0
+            )
         self._driver = driver
 
     def _close_period(self) -> Verdict:
         """Say what was decided, now that the learner's grounds are in even if they came late."""
-        self._settle(deadline=True)
-        verdict = self.verdict
+        self._on_deadline()
+        verdict, shown = self._verdict, self._shown
         assert verdict is not None
+        if not self._period.is_step:
+            return verdict
         grounds = self.arbiter.proposal or _NO_PROPOSAL
         decision = replace(grounds, source=verdict.source, reason=verdict.reason)
-        self._decisions.publish(convert.decision_message(self.latest, decision))
-        if self.arbiter.has_teacher(self.now_sec()) and self._advice.get_subscription_count():
-            advice = replace(grounds, source=Source.TEACHER, reason="advice")
-            self._advice.publish(convert.command_message(self.latest, advice, self.arbiter.advice))
+        self._decisions.publish(convert.decision_message(shown, decision))
+        if len(advice := self._period.observation.advice) and self._advice.get_subscription_count():
+            teachers = replace(grounds, source=Source.TEACHER, reason="advice")
+            self._advice.publish(convert.command_message(shown, teachers, advice))
         return verdict

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from rclpy.clock import Clock, ClockType
@@ -14,6 +15,7 @@ from rclpy.publisher import Publisher
 from prsrl_interfaces.msg import RunStatus
 from prsrl_ros.errors import RunError
 from prsrl_ros.graph.environment import LAUNCHER_PID
+from prsrl_ros.graph.live import keep_live_settings
 from prsrl_ros.nodes import topics
 from prsrl_ros.nodes.parameters import declare_settings
 from prsrl_ros.nodes.topics import Topic
@@ -36,12 +38,14 @@ class RunNode(Node):
         super().__init__(name, namespace=settings.namespace, parameter_overrides=[sim_time])
         self.settings = settings
         self.finished = False
+        self.launcher_suspended = False
         self.steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
         self.control_clock = self.get_clock() if on_sim_time else self.steady_clock
         self._parent = int(os.environ.get(LAUNCHER_PID, "0"))
         self._awaited = ""
         self._waiting_since = self._reminded = time.monotonic()
         declare_settings(self, settings)
+        self.add_post_set_parameters_callback(self._keep)
         self.create_timer(_CHORES_SEC, self._chores, clock=self.steady_clock)
         self.subscribe(topics.RUN_STATUS, self.on_run_status)
 
@@ -68,6 +72,9 @@ class RunNode(Node):
     def chores(self) -> None:
         """Called five times a second."""
 
+    def on_launcher_suspended(self) -> None:
+        """Called after Ctrl-Z, when nobody can see the run or interrupt it."""
+
     def awaited(self) -> str:
         """What this node waits for, in words that change as the run makes progress."""
         return ""
@@ -78,9 +85,16 @@ class RunNode(Node):
                 publisher.wait_for_all_acked(_LAST_WORDS)
         super().destroy_node()
 
+    def _keep(self, parameters: list[Parameter]) -> None:
+        keep_live_settings({parameter.name: parameter.value for parameter in parameters})
+
     def _chores(self) -> None:
         if self._parent and os.getppid() != self._parent:
             raise RunError("the launcher is gone")
+        if self._parent and self.settings.realtime:
+            before, self.launcher_suspended = self.launcher_suspended, _is_suspended(self._parent)
+            if self.launcher_suspended and not before:
+                self.on_launcher_suspended()
         self.chores()
         awaited, now = self.awaited(), time.monotonic()
         if awaited != self._awaited or not awaited:
@@ -91,3 +105,10 @@ class RunNode(Node):
         if now - self._reminded > max(_REMINDER_SEC, waited / 3):
             self.get_logger().info(f"waiting for {awaited}")
             self._reminded = now
+
+
+def _is_suspended(pid: int) -> bool:
+    try:
+        return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[0] == b"T"
+    except OSError:
+        return False

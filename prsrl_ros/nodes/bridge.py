@@ -1,66 +1,88 @@
 """The bridge node: a real robot in the plant's place."""
 
+import math
 import time
-from typing import Any
-
-from rclpy.task import Future
-from std_srvs.srv import Trigger
 
 from prsrl_interfaces import msg
 from prsrl_ros.learning.experience import Array, Ending, Observation, Source
-from prsrl_ros.nodes.arbitrating import ArbitratingNode
+from prsrl_ros.nodes.arbitrating import ArbitratingNode, Period
+from prsrl_ros.nodes.command_port import CommandPort
+from prsrl_ros.nodes.resets import Resets
 from prsrl_ros.nodes.robot_link import RobotLink
 from prsrl_ros.nodes.teacher_feeds import TopicTeacher
 from prsrl_ros.plants.catalog import make_problem
 from prsrl_ros.plants.tally import EpisodeResult
-from prsrl_ros.robot.arbiter import Verdict
+from prsrl_ros.robot import Sample
+from prsrl_ros.robot.advice import Presence
+from prsrl_ros.robot.arbiter import STALL_PERIODS, Verdict
 from prsrl_ros.robot.findings import Finding, Level
+from prsrl_ros.robot.outlet import Backing, Outlet
 from prsrl_ros.robot.slices import Slices
 from prsrl_ros.settings import Settings
 
 _CLOCK_STALL_SEC = 1.0
-_LATE_PERIODS = 1.9  # a tick this late means that a whole period was missed
+_SUSPENDED_SEC = 2.0  # a stall this long is no passing load: Ctrl-Z stops all of ros2 launch
+_GRACE_PERIODS, _LEAST_GRACE_SEC = 3, 0.5  # for the inputs to speak again after a break
 
 
 class BridgeNode(ArbitratingNode):
-    """It starts in shadow mode. When it stops it falls silent, and the robot is the teacher's."""
+    """It starts in shadow mode. Whenever it does not drive, the robot is the controller's."""
 
     def __init__(self, settings: Settings) -> None:
         problem = make_problem(settings)
         super().__init__("bridge", problem)
         self._link = link = RobotLink(self, problem, self.arbiter)
+        robot, rules = link.robot, self.arbiter.rules
         self.teacher = link.teacher
-        self._slices = Slices(settings.steps, problem.spec.period_sec)
-        self._commands = self.create_publisher(link.command_type, link.robot.command.topic, 1)
-        service = link.robot.reset_service
-        self._reset = self.create_client(Trigger, service) if service else None
+        self._slices = Slices(settings.steps, rules.period_sec, lambda: link.sampler.cause)
+        port = CommandPort(self, link.command_type, link.neighbours.command, rules.period_sec)
+        self._outlet = Outlet(robot.command, rules, link.command_type, port)
+        if isinstance(link.teacher, TopicTeacher):
+            link.teacher.on_message = self._outlet.hear_teacher
+        link.on_person = self._on_person
+        self._resets = None
+        if robot.reset_service:
+            self._resets = Resets(
+                self, robot.reset_service, robot.reset_timeout_sec, self._on_reset
+            )
         self._resetting = False  # from the request until the sensors have spoken again
-        self._reset_reply: Future | None = None
+        self._may_reset = False
+        self._after_break = False  # the last period was no step
+        self._grace_ends_sec = -math.inf
         self._ticked_sec = self.now_sec()
         self._ticked_at = time.monotonic()
 
     def findings(self) -> list[Finding]:
-        findings = self._link.findings()
-        if self._reset and not self._reset.service_is_ready():
-            findings.append(Finding(Level.FAIL, f"{self._reset.service_name} is not offered"))
+        findings = super().findings() + self._link.findings()
         if self._clock_stalled():
             findings.insert(0, Finding(Level.FAIL, "use_sim_time is on, and /clock stands still"))
         return findings
 
     def awaited(self) -> str:
-        return (
-            "/clock to advance, as use_sim_time is on"
-            if self._clock_stalled()
-            else super().awaited()
-        )
+        if self._clock_stalled():
+            return "/clock to advance, as use_sim_time is on"
+        if self._resetting:
+            return "the reset to finish"
+        return "the teacher, which is idle" if self._after_break else super().awaited()
 
     def chores(self) -> None:
         self._link.poll()
-        if not self.arbiter.latch and (rivalry := self._link.rivalry()):
-            self.controls.disarm("rival", rivalry)
+        if self._resets:
+            self._resets.poll()
+        backing, before = self._link.neighbours.backing(), self._outlet.backing
+        self._outlet.backing = backing
+        if before is Backing.OURS and backing is not before:
+            self.controls.disarm("multiplexer_missing", "the multiplexer has gone")
+        if not self.arbiter.latch:
+            if rivalry := self._link.rivalry():
+                self.controls.disarm("rival", rivalry)
+            for mismatch in self._link.sampler.frame_mismatches():
+                self.controls.disarm("bad_input", mismatch)
         super().chores()
 
     def on_start(self) -> None:
+        if (backing := self._link.neighbours.backing_finding()).level is not Level.OK:
+            self.get_logger().warning(backing.text)
         failed = (
             self.controls.arm() if self.settings.armed else "call the arm service to change that"
         )
@@ -68,41 +90,56 @@ class BridgeNode(ArbitratingNode):
 
     def tick(self) -> None:
         now_sec = self.now_sec()
-        self._elapsed_sec = now_sec - self._ticked_sec
+        self._elapsed_sec = elapsed_sec = now_sec - self._ticked_sec
         self._ticked_sec, self._ticked_at = now_sec, time.monotonic()
-        if self._elapsed_sec < 0:
-            self.get_logger().warning(f"the clock jumped back by {-self._elapsed_sec:.3g} s")
+        if elapsed_sec < 0:
+            self.get_logger().warning(f"the clock jumped back by {-elapsed_sec:.3g} s")
+            self.arbiter.shift_clock(elapsed_sec)
+            self._grace_ends_sec += elapsed_sec
             self.controls.disarm("clock_jump", "the clock jumped back")
-            self.arbiter.shift_clock(self._elapsed_sec)
+        elif elapsed_sec > _SUSPENDED_SEC + self.arbiter.rules.period_sec:
+            self.controls.disarm("suspended", f"the bridge stood still for {elapsed_sec:.3g} s")
         super().tick()
 
     def first(self, episode: int, carry: Array) -> Observation:
-        return self._slices.start(episode, self._link.sample())
+        observation = self._slices.start(episode, self._link.sample())
+        observation.valid &= not self._teacher_is_idle()
+        return observation
 
-    def next(self, verdict: Verdict) -> Observation:
-        sample, armed = self._link.sample(verdict.action), self.arbiter.armed
+    def next(self, verdict: Verdict) -> Period:
+        verdict, sample = self._link.outcome(verdict)
         if self._resetting:
-            replied = self._reset_reply is None
-            self._resetting = not replied or bool(sample.problem)
-            sample = sample._replace(reward=0.0, failed=False, problem="the robot is being reset")
-        elif sample.problem:
+            return self._during_reset(sample, verdict)
+        idle = self._teacher_is_idle()
+        on_time = 0 <= self._elapsed_sec < STALL_PERIODS * self.arbiter.rules.period_sec
+        if idle or not on_time:
+            self._begin_grace()
+        if (idle or self._is_excused(sample)) and not self._slices.fails(sample):
+            self._after_break = True
+            return Period(self._slices.skip(sample, verdict.action), is_step=False)
+
+        if sample.problem:
             self.controls.disarm("bad_input", sample.problem)
             self.get_logger().warning(sample.problem, throttle_duration_sec=5.0)
+        self._may_reset = armed = self.arbiter.armed
         observation = self._slices.step(sample, verdict.action, verdict.source, armed)
         if observation.ending is Ending.FAILURE:
-            self.controls.disarm("failure", "the robot failed")
-        unseen_person = verdict.source is Source.HUMAN and not self._link.robot.human
-        on_time = 0 <= self._elapsed_sec < _LATE_PERIODS * observation.dt
-        observation.valid &= on_time and not unseen_person
-        return observation
+            failure = f"the robot failed: {self._link.sampler.cause}"
+            self.get_logger().error(failure)
+            self.controls.disarm("failure", failure)
+        robot = self._link.robot
+        unseen = verdict.source is Source.HUMAN and not (robot.human or robot.applied)
+        known = bool(len(verdict.action)) and not unseen
+        observation.valid &= known and on_time and not (idle or self._after_break)
+        self._after_break = False
+        return Period(observation)
 
-    def next_episode(self, last: Observation) -> Observation:
+    def next_episode(self, last: Observation) -> Period:
         observation = self._slices.go_on(last)
-        if self._reset and not self._resetting and not self.arbiter.taken_over:
+        if self._resets and self._may_reset:
             self._resetting, observation.valid = True, False
-            self._reset_reply = self._reset.call_async(Trigger.Request())
-            self._reset_reply.add_done_callback(self._on_reset)
-        return observation
+            self._resets.request()
+        return Period(observation, is_step=not self._resetting)
 
     def show_teacher(self, observation: msg.Observation) -> None:
         """A teacher that sees through us must not steer by a dead sensor: its advice runs out."""
@@ -110,28 +147,46 @@ class BridgeNode(ArbitratingNode):
             super().show_teacher(observation)
 
     def apply(self, verdict: Verdict) -> None:
-        message = self._template(verdict.source) or self._link.command_type()
-        self._link.robot.write_action(message, verdict.action)
-        if hasattr(message, "header"):
-            message.header.stamp = self.stamp()
-        self._commands.publish(message)
+        now_sec = self.now_sec()
+        self._outlet.send(verdict, now_sec)
+        if self._link.downstream:
+            self._link.downstream.note_sent(verdict.action, now_sec)
 
     def result(self) -> EpisodeResult:
         return self._slices.result()
 
-    def _template(self, source: Source) -> Any:
-        """Fields that are no action of ours keep what the person or the controller put there."""
-        if source is Source.HUMAN and self._link.persons_message is not None:
-            return self._link.persons_message
-        if source is not Source.FALLBACK and isinstance(self.teacher, TopicTeacher):
-            return self.teacher.message
-        return None
+    def _during_reset(self, sample: Sample, verdict: Verdict) -> Period:
+        """A reset may take the robot through its limits, but not leave it there."""
+        assert self._resets
+        if self._resets.overdue and self._slices.fails(sample):
+            self._resets.end("the robot failed while the reset service did not answer")
+        elif not (self._resets.under_way or self._is_excused(sample)):
+            self._resetting = False
+            return Period(self._slices.restart(sample))
+        return Period(self._slices.skip(sample, verdict.action), is_step=False)
 
-    def _on_reset(self, future: Future) -> None:
-        self._reset_reply = None
+    def _on_reset(self, trouble: str) -> None:
         self._link.sampler.forget()
-        if not future.result().success:
-            self.controls.disarm("reset_failed", f"the reset failed: {future.result().message}")
+        self._begin_grace(self._link.robot.reset_timeout_sec)
+        if trouble:
+            self.get_logger().error(trouble)
+            self.controls.disarm("reset_failed", trouble)
+
+    def _on_person(self, message: object, action: Array) -> None:
+        self._outlet.hear_person(message, self.now_sec())
+        self.arbiter.hear_person(action, self.now_sec())
+        if self.arbiter.taken_over:
+            self.follow()
+
+    def _teacher_is_idle(self) -> bool:
+        return self.arbiter.presence(self.now_sec()) is Presence.IDLE
+
+    def _begin_grace(self, least_sec: float = _LEAST_GRACE_SEC) -> None:
+        grace_sec = max(_GRACE_PERIODS * self.arbiter.rules.period_sec, least_sec)
+        self._grace_ends_sec = self.now_sec() + grace_sec
+
+    def _is_excused(self, sample: Sample) -> bool:
+        return bool(sample.problem) and self.now_sec() <= self._grace_ends_sec
 
     def _clock_stalled(self) -> bool:
         patience_sec = _CLOCK_STALL_SEC + 2 * self.arbiter.rules.period_sec

@@ -3,8 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Callable
-from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from rclpy.task import Future
 
@@ -16,11 +15,18 @@ _GIVE_UP_SEC = 0.5
 _FIRST_RETRY_SEC = 3.0
 
 
-class CatchUpClient:
-    """Never blocks, and has one request under way at most, so a slow server gets no queue.
+class _Call(NamedTuple):
+    request: Any
+    reply: Future
+    sent_at: float
 
-    In lockstep every observation reaches the server. In real time a request that goes unanswered
-    is given up, and its late reply is dropped.
+
+class CatchUpClient:
+    """Never blocks, and never lets a queue grow at a slow server.
+
+    In lockstep every observation reaches the server, and an unanswered request is sent again. In
+    real time the next period's request does not wait for a reply that may be lost, and a reply
+    that is overtaken or very late is dropped.
     """
 
     def __init__(
@@ -38,7 +44,9 @@ class CatchUpClient:
             maxlen=backlog or (BATCH if self._realtime else None)
         )
         self._wanted = False
-        self._pending: Future | None = None
+        self._calls: deque[_Call] = deque()  # under way, oldest first
+        self._most_calls = 2 if self._realtime else 1
+        self._retry_sec = _FIRST_RETRY_SEC
         self._answered = False  # ever
 
     @property
@@ -47,7 +55,7 @@ class CatchUpClient:
 
     @property
     def busy(self) -> bool:
-        return self._wanted or self._pending is not None
+        return self._wanted or bool(self._calls)
 
     def tell(self, observation: Observation) -> None:
         """Keep an observation for the next request."""
@@ -62,39 +70,37 @@ class CatchUpClient:
 
     def poll(self) -> None:
         """Call now and then: the server may have come up, or a reply may be lost."""
-        if self._pending is not None:
-            waited = time.monotonic() - self._sent_at
-            if self._realtime and waited > _GIVE_UP_SEC:
-                self._forget(self._pending)
-            elif not self._answered and waited > _FIRST_RETRY_SEC:
-                # DDS can lose the first reply while the two ends are still finding each other.
-                self._forget(self._pending)
-                self._call(self._request)
+        calls, now = self._calls, time.monotonic()
+        while self._realtime and calls and now - calls[0].sent_at > _GIVE_UP_SEC:
+            self._client.remove_pending_request(calls.popleft().reply)
+        if not self._realtime and calls and now - calls[-1].sent_at > self._retry_sec:
+            self._retry_sec *= 2
+            self._call(calls[-1].request)
         self._send()
 
     def _send(self) -> None:
-        idle = self._wanted and self._pending is None
-        if idle and (self._answered or self._client.service_is_ready()):
+        room = self._wanted and len(self._calls) < self._most_calls
+        if room and (self._answered or self._client.service_is_ready()):
             request = self._client.srv_type.Request(observations=list(self._unseen))
             self._unseen.clear()
             self._wanted = False
             self._call(request)
 
     def _call(self, request: Any) -> None:
-        self._request, self._sent_at = request, time.monotonic()
-        self._pending = self._client.call_async(request)
-        self._pending.add_done_callback(partial(self._replied, request.observations[-1]))
+        self._calls.append(_Call(request, self._client.call_async(request), time.monotonic()))
+        self._calls[-1].reply.add_done_callback(self._replied)
 
-    def _forget(self, future: Future) -> None:
-        self._client.remove_pending_request(future)
-        self._pending = None
-
-    def _replied(self, observation: Observation, future: Future) -> None:
-        reply = future.result()
-        if future is self._pending:
-            self._pending, self._answered = None, True
-            self._on_reply(observation, reply)
-            self._send()
+    def _replied(self, reply: Future) -> None:
+        calls = self._calls
+        answered = next((call.request for call in calls if call.reply is reply), None)
+        if answered is None:
+            return
+        while any(call.request is answered for call in calls):
+            if (settled := calls.popleft().reply) is not reply:
+                self._client.remove_pending_request(settled)
+        self._answered, self._retry_sec = True, _FIRST_RETRY_SEC
+        self._on_reply(answered.observations[-1], reply.result())
+        self._send()
 
 
 class Replayer:

@@ -22,7 +22,7 @@ class CheckNode(RunNode):
     keeps_time = True
 
     def __init__(self, problem: Problem) -> None:
-        arbiter = Arbiter(make_rules(problem))
+        self._arbiter = arbiter = Arbiter(make_rules(problem))
         super().__init__(f"check_{os.getpid()}", problem.settings)
         own_service = ""
         if problem.settings.teacher_kind == "code":
@@ -45,6 +45,7 @@ class CheckNode(RunNode):
         """It belongs to no run."""
 
     def _tick(self) -> None:
+        self._arbiter.presence(self.now_sec())
         sample = self.link.sample()
         if not sample.problem:
             observation = self._slices.start(1, sample)

@@ -11,7 +11,16 @@ from prsrl_ros.robot.findings import Finding, failures
 
 
 class Controls:
-    def __init__(self, node: Node, arbiter: Arbiter, checks: Callable[[], list[Finding]]) -> None:
+    """Whatever takes the robot from the learner calls `on_change`, so that it counts at once."""
+
+    def __init__(
+        self,
+        node: Node,
+        arbiter: Arbiter,
+        checks: Callable[[], list[Finding]],
+        on_change: Callable[[], None],
+    ) -> None:
+        self._on_change = on_change
         self._logger = node.get_logger()
         self._arbiter = arbiter
         self._checks = checks
@@ -32,7 +41,8 @@ class Controls:
     def disarm(self, cause: str, details: str) -> None:
         if not self._arbiter.latch:
             self._logger.warning(f"disarmed, so the teacher drives: {details}")
-        self._arbiter.disarm(cause)
+            self._arbiter.disarm(cause)
+            self._on_change()
 
     def _on_arm(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
         if not request.data:
@@ -54,6 +64,7 @@ class Controls:
         return self._reply(response, "paused: the teacher drives" if paused else "resumed")
 
     def _reply(self, response: Any, message: str, success: bool = True) -> Any:
+        self._on_change()
         self._logger.info(message)
         response.success, response.message = success, message
         return response

@@ -38,12 +38,17 @@ def run(name: str) -> int:
 
 
 def _spin(name: str, signals: list[int]) -> None:
+    from prsrl_ros.graph.live import live_settings
     from prsrl_ros.nodes.context import ros_context
     from prsrl_ros.nodes.executor import spin
 
     settings, ros_arguments = _read_arguments(sys.argv[1:])
+    live = live_settings()
+    settings = settings.changed(**live)
     with only_one(name, settings), ros_context(settings, ros_arguments):
         node = importlib.import_module(f"prsrl_ros.nodes.{name}").make(settings)
+        for setting, value in live.items():
+            node.get_logger().info(f"{setting} is {value}, as it was set while the run went on")
         try:
             spin(node, until=lambda: node.finished or bool(signals))
         finally:

@@ -4,7 +4,7 @@ import time
 from collections import deque
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
-from std_srvs.srv import Trigger
+from std_srvs.srv import SetBool, Trigger
 
 from prsrl_interfaces import msg
 from prsrl_ros.errors import RunError
@@ -39,11 +39,17 @@ class MonitorNode(RunNode):
         self.subscribe(topics.EPISODE_RESULT, self._on_result)
         self.subscribe(topics.PROGRESS, self._on_progress)
         self.subscribe(topics.CASE_BASE_STATUS, self._on_saved)
+        self._arming = self.create_client(SetBool, "arm") if settings.realtime else None
         self.create_service(Trigger, "save", self._save)
         self.create_timer(_DIAGNOSTICS_SEC, self._diagnose, clock=self.steady_clock)
 
     def chores(self) -> None:
         self._advance()
+
+    def on_launcher_suspended(self) -> None:
+        """The bridge may have a launcher of its own, on the robot. Nothing waits for the reply."""
+        if self._arming:
+            self._arming.remove_pending_request(self._arming.call_async(SetBool.Request()))
 
     def awaited(self) -> str:
         if self._rows is None:
@@ -79,7 +85,7 @@ class MonitorNode(RunNode):
         if moved and self._rows is not None:
             self._current = result
             if self._heard_at - self._printed_at > _PROGRESS_SEC:
-                self._show(self._row(result))
+                self._show(self._row(result), result.note)
 
     def _advance(self) -> None:
         """Start the run, and log each episode once the case base has learned from it."""
@@ -98,9 +104,9 @@ class MonitorNode(RunNode):
             self._results.popleft()
             if not self._rows or result.episode > self._rows[-1].episode:
                 self._rows.append(self._row(result))
-                append_row(self._folder.log, self._rows[-1])
+                append_row(self._folder.log, self._rows[-1], result.note)
                 self._announce(self._rows)
-                self._show(self._rows[-1])
+                self._show(self._rows[-1], result.note)
 
     def _announce(self, rows: list[Row]) -> None:
         self.finished = is_finished(self.settings, rows)
@@ -116,9 +122,10 @@ class MonitorNode(RunNode):
     def _row(self, result: msg.EpisodeResult) -> Row:
         return Row.of(convert.result_from(result), self._saved.cases if self._saved else 0)
 
-    def _show(self, row: Row) -> None:
+    def _show(self, row: Row, note: str) -> None:
         self._printed_at = time.monotonic()
-        self.get_logger().info(progress_line(self.settings, row, count_failures(self._rows or [])))
+        failures = count_failures(self._rows or [])
+        self.get_logger().info(progress_line(self.settings, row, failures, note))
 
     def _diagnose(self) -> None:
         failures = count_failures(self._rows or [])

@@ -25,10 +25,14 @@ class ReportingNode(RunNode, ABC):
         """The episode so far."""
 
     def report(self, observation: Observation) -> None:
-        self.latest = convert.observation_message(observation, self.stamp())
-        self._observations.publish(self.latest)
-        if observation.ending:
-            self._results.publish(convert.result_message(self.result()))
+        message = convert.observation_message(observation, self.stamp())
+        self.publish(message, self.result() if observation.ending else None)
+
+    def publish(self, observation: msg.Observation, result: EpisodeResult | None = None) -> None:
+        self.latest = observation
+        self._observations.publish(observation)
+        if result is not None:
+            self._results.publish(convert.result_message(result))
 
     def chores(self) -> None:
         self._progress.publish(convert.result_message(self.result()))

@@ -2,20 +2,25 @@
 
 import math
 import time
+from collections.abc import Callable
 from typing import Any
 
 from sensor_msgs.msg import Joy
 
 from prsrl_ros.errors import InputError
-from prsrl_ros.learning.experience import Array
+from prsrl_ros.learning.experience import EMPTY, Array
 from prsrl_ros.nodes.base import RunNode
 from prsrl_ros.nodes.inputs import AdaptiveSubscription, message_type, wrong_type
+from prsrl_ros.nodes.neighbours import Neighbours
 from prsrl_ros.nodes.sensing import Sensing
-from prsrl_ros.nodes.teacher_feeds import ServiceTeacher, TeacherFeed, TopicTeacher
+from prsrl_ros.nodes.shared_inputs import SharedInput
+from prsrl_ros.nodes.teacher_feeds import COMMAND_DEPTH, ServiceTeacher, TeacherFeed, TopicTeacher
 from prsrl_ros.nodes.topics import Topic
 from prsrl_ros.plants.catalog import Problem
 from prsrl_ros.robot import RobotConfig, Sample, Sampler
-from prsrl_ros.robot.arbiter import Arbiter
+from prsrl_ros.robot.advice import Presence
+from prsrl_ros.robot.arbiter import Arbiter, Verdict
+from prsrl_ros.robot.downstream import Downstream
 from prsrl_ros.robot.findings import Finding, Level
 
 
@@ -37,18 +42,33 @@ class RobotLink:
         self.command_type = message_type(robot.command.type)
         self.sampler = Sampler(robot)
         self.latest: Sample = self.sampler.sample(node.now_sec())
-        self.persons_message: Any = None
+        self.on_person: Callable[[Any, Array], None] = lambda message, action: None
+        self.downstream = (
+            Downstream(arbiter.rules, robot.applied.max_age_sec) if robot.applied else None
+        )
         self._node = node
         self._discovered_at = time.monotonic() + DISCOVERY_SEC
         self._problem = problem
         self._arbiter = arbiter
         self._held_until_sec = -math.inf
         self.sensing = Sensing(node, robot, self.sampler)
-        if robot.human:
-            AdaptiveSubscription(node, Topic(robot.human.topic, self.command_type), self._on_person)
+        self._commanders = {
+            source: AdaptiveSubscription(
+                node, Topic(source.topic, self.command_type), hear, depth=COMMAND_DEPTH
+            )
+            for source, hear in ((robot.human, self._on_person), (robot.applied, self._on_applied))
+            if source
+        }
         if robot.deadman:
             AdaptiveSubscription(node, Topic(robot.deadman.topic, Joy), self._on_joy)
-        self.teacher = self._make_teacher(advise)
+        self.teacher = teacher = self._make_teacher(advise)
+        streamed = teacher.subscription.name if isinstance(teacher, TopicTeacher) else ""
+        self.neighbours = Neighbours(node, robot, streamed)
+        sensors = {name for entry in robot.state for name in entry.whole.inputs}
+        self._sensors = [
+            SharedInput(node, self.neighbours, robot, name)
+            for name in sorted(sensors - robot.setpoint_inputs)
+        ]
 
     def sample(self, applied: Array | None = None) -> Sample:
         """Call once a period."""
@@ -59,24 +79,39 @@ class RobotLink:
         self.latest = self.sampler.sample(now_sec, applied)
         return self.latest
 
+    def outcome(self, verdict: Verdict) -> tuple[Verdict, Sample]:
+        """What the robot got in the period that `verdict` decided, and where that left it."""
+        if not (self.downstream and self.robot.applied and len(verdict.action)):
+            return verdict, self.sample(verdict.action)
+        if applied := self.downstream.applied(verdict, self._node.now_sec()):
+            return applied, self.sample(applied.action)
+        sample, unknown = self.sample(), f"{self.robot.applied.topic} does not say what was applied"
+        return verdict, sample._replace(reward=0.0, problem=sample.problem or unknown)
+
     def poll(self) -> None:
         self.sensing.adapt()
+        for subscription in self._commanders.values():
+            subscription.adapt()
 
     def rivalry(self) -> str:
-        """Who else publishes on the command topic, if anyone."""
-        node = self._node
-        name = node.resolve_topic_name(self.robot.command.topic)
-        rivals = [
-            f"{other.node_namespace.rstrip('/')}/{other.node_name}"
-            for other in node.get_publishers_info_by_topic(name)
-            if (other.node_namespace, other.node_name) != (node.get_namespace(), node.get_name())
-        ]
-        return f"{', '.join(rivals)} commands {name}" if rivals else ""
+        """Every second source for something that we rely on, or nothing."""
+        robot, teacher, neighbours = self.robot, self.teacher, self.neighbours
+        topics = [self._commanders[robot.applied].name] if robot.applied else []
+        rivals = [neighbours.rivalry(), *(sensor.rivalry() for sensor in self._sensors)]
+        if isinstance(teacher, TopicTeacher):
+            topics.append(teacher.subscription.name)
+        else:
+            ours = self._problem.settings.teacher_kind == "code"
+            rivals.append(neighbours.second_server(teacher.name, respawns=ours))
+        if robot.reset_service:
+            rivals.append(neighbours.second_server(robot.reset_service))
+        return "; ".join(filter(None, [*rivals, *map(neighbours.second_publisher, topics)]))
 
     def findings(self) -> list[Finding]:
         return [
             *map(self.sensing.finding, self.robot.inputs),
             *self._state_findings(),
+            *(Finding(Level.FAIL, text) for text in self.sampler.frame_mismatches()),
             *self._teacher_findings(),
             *self._command_findings(),
         ]
@@ -92,13 +127,19 @@ class RobotLink:
         return TopicTeacher(node, problem, self._arbiter, topic, robot.read_action)
 
     def _on_person(self, message: Any) -> None:
+        if len(action := self._action_in(message, "human")):
+            self.on_person(message, action)
+
+    def _on_applied(self, message: Any) -> None:
+        assert self.downstream
+        self.downstream.hear(self._action_in(message, "applied"), self._node.now_sec())
+
+    def _action_in(self, message: Any, role: str) -> Array:
         try:
-            action = self._problem.task.actions.clip(self.robot.read_action(message))
+            return self.robot.read_action(message)
         except InputError as error:
-            self._node.get_logger().error(f"robot.human: {error}", throttle_duration_sec=1.0)
-        else:
-            self.persons_message = message
-            self._arbiter.hear_person(action, self._node.now_sec())
+            self._node.get_logger().error(f"robot.{role}: {error}", throttle_duration_sec=1.0)
+            return EMPTY
 
     def _on_joy(self, joy: Joy) -> None:
         deadman = self.robot.deadman
@@ -111,16 +152,16 @@ class RobotLink:
     def _state_findings(self) -> list[Finding]:
         sample, spec = self.latest, self._problem.spec
         if sample.problem:
-            return [Finding(Level.FAIL, sample.problem)]
+            idle = self._arbiter.presence(self._node.now_sec()) is Presence.IDLE
+            goalless = idle and self.sampler.faulty <= self.robot.setpoint_inputs
+            return [Finding(Level.NOTE if goalless else Level.FAIL, sample.problem)]
         values = ", ".join(
             f"{n} {x:.3g}" for n, x in zip(spec.state_names, sample.state, strict=True)
         )
         sizes = f"{len(spec.state_names)} state entries and {len(spec.action_names)} actions"
         findings = [Finding(Level.OK, f"{sizes} at {self.robot.rate_hz:g} Hz; now {values}")]
         if sample.failed:
-            findings.append(
-                Finding(Level.FAIL, "the robot is beyond its limits, or says it failed")
-            )
+            findings.append(Finding(Level.FAIL, f"the robot has failed: {self.sampler.cause}"))
         elif not self._problem.task.soft_limits.contains(sample.state):
             findings.append(Finding(Level.NOTE, "the state is beyond the soft limits"))
         return findings
@@ -140,15 +181,21 @@ class RobotLink:
         return findings
 
     def _command_findings(self) -> list[Finding]:
-        node, command = self._node, self.robot.command
-        name = node.resolve_topic_name(command.topic)
+        robot, neighbours = self.robot, self.neighbours
+        name, wanted = neighbours.command, robot.command.type
         trouble = self.rivalry()
         if not trouble and time.monotonic() < self._discovered_at:
             trouble = f"it is too soon to tell what else commands {name}"
-        listeners = node.get_subscriptions_info_by_topic(name)
-        listeners = [other for other in listeners if other.node_name != "recorder"]
-        return [
-            wrong_type(name, listeners, command.type, "subscriber")
-            or Finding(Level.OK, f"{name} ({command.type}) has a subscriber"),
-            Finding.of(not trouble, trouble or f"nothing else commands {name}"),
+        findings = [
+            wrong_type(name, neighbours.listeners(name), wanted, "subscriber")
+            or Finding(Level.OK, f"{name} ({wanted}) has a subscriber"),
+            Finding.of(not trouble, trouble or "nothing that we rely on has a second source"),
+            neighbours.backing_finding(),
+            *(Finding(Level.OK, entry.allowance_text) for entry in robot.action),
         ]
+        if robot.applied and (applied := self._commanders[robot.applied]):
+            findings += filter(None, [wrong_type(applied.name, applied.publishers(), wanted)])
+        service = robot.reset_service and self._node.resolve_service_name(robot.reset_service)
+        if service and not self._node.count_services(service):
+            findings.append(Finding(Level.FAIL, f"{service} is not offered"))
+        return findings

@@ -8,7 +8,7 @@ from prsrl_ros.nodes.base import RunNode
 from prsrl_ros.nodes.inputs import AdaptiveSubscription, GoalSubscription, message_type, wrong_type
 from prsrl_ros.nodes.topics import Topic
 from prsrl_ros.robot import RobotConfig, Sampler
-from prsrl_ros.robot.findings import Arrivals, Finding, Level
+from prsrl_ros.robot.findings import Arrivals, Finding
 
 _EVENT_DEPTH = 10  # a failure may show in one message only, and drivers may share a topic
 _TRANSFORM_DEPTH = 100  # as tf2's own listener has
@@ -19,7 +19,7 @@ class Sensing:
         self._node = node
         self._robot = robot
         self._sampler = sampler
-        self.arrivals = {name: Arrivals() for name in robot.inputs}
+        self.arrivals = {name: Arrivals(i.max_age_sec) for name, i in robot.inputs.items()}
         self.inputs = {name: self._subscribe(name) for name in robot.inputs}
         self._transforms = self._subscribe_to_transforms()
 
@@ -34,7 +34,7 @@ class Sensing:
         held = name in self._robot.setpoint_inputs and self._sampler.heard(name)
         if not held and (wrong := wrong_type(subscription.name, subscription.publishers(), wanted)):
             return wrong
-        return Finding(Level.OK, f"{subscription.name} ({wanted}): {self.arrivals[name]}")
+        return self.arrivals[name].finding(f"{subscription.name} ({wanted})")
 
     def _subscribe(self, name: str) -> AdaptiveSubscription:
         robot = self._robot
@@ -60,7 +60,7 @@ class Sensing:
         ]
 
     def _on_input(self, name: str, message: Any) -> None:
-        self.arrivals[name].note()
+        self.arrivals[name].note(self._node.now_sec())
         self._sampler.receive(name, message, self._node.now_sec())
 
     def _on_transforms(self, static: bool, message: Any) -> None:

@@ -7,8 +7,6 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from prsrl_interfaces.msg import Observation
 from prsrl_interfaces.srv import Advise
 from prsrl_ros.errors import InputError, RunError
@@ -17,11 +15,13 @@ from prsrl_ros.nodes.base import RunNode
 from prsrl_ros.nodes.catch_up import CatchUpClient
 from prsrl_ros.nodes.inputs import AdaptiveSubscription
 from prsrl_ros.plants.catalog import Problem
-from prsrl_ros.plants.teachers import checked_advice
+from prsrl_ros.plants.plausible import plausible_vector
+from prsrl_ros.robot.advice import Presence
 from prsrl_ros.robot.arbiter import Arbiter
 from prsrl_ros.robot.findings import Arrivals, Finding, Level
 
 _WINDOW = 100
+COMMAND_DEPTH = 5  # so that it is reliable where it can be: a stop may be sent only once
 
 
 class TeacherFeed(ABC):
@@ -30,12 +30,12 @@ class TeacherFeed(ABC):
     name: str
 
     def __init__(self, node: RunNode, problem: Problem, arbiter: Arbiter) -> None:
-        self.on_advice: Callable[[], None] = lambda: None
+        self.on_advice: Callable[[Observation | None], None] = lambda answered: None
         self.error = ""  # what was wrong with the teacher's last word
         self._node = node
         self._problem = problem
         self._arbiter = arbiter
-        self._clipped: deque[bool] = deque(maxlen=_WINDOW)
+        self._beyond: deque[bool] = deque(maxlen=_WINDOW)
 
     @abstractmethod
     def show(self, observation: Observation) -> None:
@@ -46,31 +46,38 @@ class TeacherFeed(ABC):
         """Called a few times a second."""
 
     @abstractmethod
-    def _timing(self) -> list[Finding]: ...
+    def _timing(self) -> Finding: ...
 
     def findings(self) -> list[Finding]:
-        if not self._arbiter.has_teacher(self._node.now_sec()):
+        presence = self._arbiter.presence(self._node.now_sec())
+        if presence is Presence.IDLE:
+            return [Finding(Level.NOTE, f"the teacher is idle on {self._full_name}")]
+        if presence in (Presence.GONE, Presence.UNREADABLE):
             return [Finding(Level.FAIL, self.trouble)]
-        share = statistics.fmean(self._clipped)
-        bounds = f"{share:.0%} of the teacher's actions are beyond the bounds and get clipped"
-        return [*self._timing(), Finding(Level.NOTE if share else Level.OK, bounds)]
+        share = statistics.fmean(self._beyond)
+        bounds = f"{share:.0%} of the teacher's actions are beyond the bounds"
+        return [self._timing(), Finding(Level.NOTE if share else Level.OK, bounds)]
 
     @property
     def trouble(self) -> str:
-        return self.error or f"the teacher is silent on {self._node.resolve_topic_name(self.name)}"
+        return self.error or f"the teacher is silent on {self._full_name}"
 
-    def _hear(self, read: Callable[[], Any], sent_sec: float, *, current: bool) -> None:
+    @property
+    def _full_name(self) -> str:
+        return str(self._node.resolve_topic_name(self.name))
+
+    def _hear(self, read: Callable[[], Any], sent_sec: float) -> None:
+        arbiter, bounds = self._arbiter, self._problem.task.actions
         try:
-            advice = read()
-            action = checked_advice(advice, self._problem.spec, self._problem.task)
+            advice = plausible_vector("teacher's action", read(), self._problem.spec.action_names)
         except (InputError, RunError) as error:
-            self.error = str(error)
-            self._arbiter.lose_teacher()
+            self.error = f"{error} (on {self._full_name})"
+            arbiter.advice.refuse()
         else:
             self.error = ""
-            self._clipped.append(not np.array_equal(action, advice))
-            self._arbiter.hear_teacher(action, sent_sec, current=current)
-        self.on_advice()
+            self._beyond.append(not bounds.contains(advice))
+            advice = advice if arbiter.rules.transparent else bounds.clip(advice)
+            arbiter.hear_teacher(advice, sent_sec, self._node.now_sec())
 
 
 class ServiceTeacher(TeacherFeed):
@@ -97,20 +104,21 @@ class ServiceTeacher(TeacherFeed):
                 raise RunError(reply.error)
             return reply.action
 
-        for age, (shown, shown_sec, asked_at) in enumerate(self._shown):
+        for shown, shown_sec, asked_at in self._shown:
             if shown is observation:
                 self._latencies.append(time.monotonic() - asked_at)
-                self._hear(read, shown_sec, current=age == 0)
+                self._hear(read, shown_sec)
+                self.on_advice(observation)
                 return
 
-    def _timing(self) -> list[Finding]:
+    def _timing(self) -> Finding:
         allowed = self._problem.settings.deadline * self._arbiter.rules.period_sec
         median, worst = statistics.median(self._latencies), max(self._latencies)
         text = (
             f"the teacher answers on {self.name} in {1000 * median:.1f} ms, at worst "
             f"{1000 * worst:.1f} ms; the deadline is {1000 * allowed:.1f} ms"
         )
-        return [Finding.of(median < allowed, text)]
+        return Finding.of(median < allowed, text)
 
 
 class TopicTeacher(TeacherFeed):
@@ -127,9 +135,10 @@ class TopicTeacher(TeacherFeed):
         super().__init__(node, problem, arbiter)
         self.name = topic.name
         self.message: Any = None  # the latest
+        self.on_message: Callable[[Any, float], None] = lambda message, now_sec: None
         self._read = read
-        self._arrivals = Arrivals()
-        self.subscription = AdaptiveSubscription(node, topic, self._on_message)
+        self._arrivals = Arrivals(arbiter.rules.advice_max_age_sec)
+        self.subscription = AdaptiveSubscription(node, topic, self._on_message, depth=COMMAND_DEPTH)
 
     def show(self, observation: Observation) -> None:
         """It has its own eyes."""
@@ -138,9 +147,11 @@ class TopicTeacher(TeacherFeed):
         self.subscription.adapt()
 
     def _on_message(self, message: Any) -> None:
-        self.message = message
-        self._arrivals.note()
-        self._hear(lambda: self._read(message), self._node.now_sec(), current=True)
+        self.message, now_sec = message, self._node.now_sec()
+        self._arrivals.note(now_sec, after_rest=self._arbiter.advice.at_rest)
+        self.on_message(message, now_sec)
+        self._hear(lambda: self._read(message), now_sec)
+        self.on_advice(None)
 
-    def _timing(self) -> list[Finding]:
-        return [Finding(Level.OK, f"the teacher commands on {self.name}: {self._arrivals}")]
+    def _timing(self) -> Finding:
+        return self._arrivals.finding(f"the teacher commands on {self._full_name}")

@@ -98,6 +98,7 @@ def _hardware_problem(settings: Settings) -> Problem:
     scales = {"scales": settings.scales} if settings.scales else {}
     task = make_task(settings.changed(**robot.task_settings | scales), robot.spec)
     task = replace(task, reward=robot.reward if robot.reward.is_stated else None)
+    task = replace(task, max_correction=np.array([e.max_correction for e in robot.action]))
     return Problem(settings, robot.spec, task, _named_plant, robot=robot)
 
 

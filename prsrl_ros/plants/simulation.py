@@ -3,9 +3,10 @@
 from prsrl_ros.errors import RunError
 from prsrl_ros.learning.experience import EMPTY, Array, Ending, Observation, Source
 from prsrl_ros.learning.randomness import Role, generator
+from prsrl_ros.plants.catalog import make_task
 from prsrl_ros.plants.contract import Plant
 from prsrl_ros.plants.plausible import plausible_reward, plausible_vector
-from prsrl_ros.plants.tally import EpisodeResult, Tally
+from prsrl_ros.plants.tally import EpisodeResult, Tally, breach
 from prsrl_ros.settings import Settings
 
 
@@ -15,6 +16,8 @@ class Simulation:
         self._settings = settings
         self._spec = plant.spec
         self._tally = Tally(0)
+        limited = settings.limits_low or settings.limits_high
+        self._limits = make_task(settings, plant.spec).limits if limited else None
 
     def start(self, episode: int, carry: Array = EMPTY) -> Observation:
         """Reset the plant, with what it carried out of the previous episode."""
@@ -34,13 +37,18 @@ class Simulation:
         except Exception as error:
             raise RunError(f"the plant raised {error!r}") from error
         step = tally.steps + 1
+        state = plausible_vector("state", state, self._spec.state_names)
+        if self._limits and not self._limits.contains(state):
+            names, units, limits = self._spec.state_names, self._spec.state_units, self._limits
+            breaches = map(breach, names, units, state, limits.low, limits.high)
+            failed, tally.failure = True, "; ".join(filter(None, breaches))
         if failed:
+            tally.failure = tally.failure or "the plant says so"
             ending = Ending.FAILURE
         elif timed_out or step >= self._settings.steps:
             ending = Ending.TIME_LIMIT
         else:
             ending = Ending.RUNNING
-        state = plausible_vector("state", state, self._spec.state_names)
         reward = plausible_reward(reward, failed)
         observation = Observation(
             tally.episode, step, state, reward, ending, action, source, self._spec.period_sec

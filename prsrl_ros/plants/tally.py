@@ -1,5 +1,6 @@
 """The plant's own account of an episode."""
 
+import math
 from dataclasses import dataclass
 
 from prsrl_ros.learning.experience import EMPTY, Array, Ending, Observation, Source
@@ -9,12 +10,13 @@ from prsrl_ros.learning.experience import EMPTY, Array, Ending, Observation, Sou
 class EpisodeResult:
     episode: int
     steps: int
-    total_reward: float
+    total_reward: float  # NaN if data were missing
     failed: bool
     teacher_share: float
     learner_share: float
     armed_share: float  # the steps in which the learner was allowed to act
     carry: Array  # what the plant carries into the next episode
+    note: str = ""  # which limit a failure broke, and why there is no return
 
 
 class Tally:
@@ -27,6 +29,10 @@ class Tally:
         self._failed = False
         self._steps_by = [0] * len(Source)
         self._armed_steps = 0
+        self._blind_steps = 0
+        self._blindness = ""
+        self.failure = ""
+        """What went wrong, in words."""
 
     def add(self, observation: Observation, armed: bool = True) -> None:
         self.steps += 1
@@ -35,8 +41,17 @@ class Tally:
         self._steps_by[observation.applied_by] += 1
         self._armed_steps += armed
 
+    def miss(self, cause: str) -> None:
+        """The last step's reward is not known, and so neither is the return."""
+        self._total_reward = math.nan
+        self._blind_steps += 1
+        self._blindness = self._blindness or cause
+
     def result(self, carry: Array = EMPTY) -> EpisodeResult:
         steps = max(self.steps, 1)
+        notes = [f"failed: {self.failure}"] if self.failure else []
+        if self._blind_steps:
+            notes.append(f"no data in {self._blind_steps} steps: {self._blindness}")
         return EpisodeResult(
             episode=self.episode,
             steps=self.steps,
@@ -46,4 +61,13 @@ class Tally:
             learner_share=self._steps_by[Source.LEARNER] / steps,
             armed_share=self._armed_steps / steps,
             carry=carry,
+            note="; ".join(notes),
         )
+
+
+def breach(name: str, unit: str, value: float, low: float, high: float) -> str:
+    """Which limit a state entry is beyond, in words, or nothing."""
+    if low <= value <= high:
+        return ""
+    side, limit = ("below", low) if value < low else ("above", high)
+    return f"{name} is {f'{value:.4g} {unit}'.strip()}, {side} its limit of {limit:g}"

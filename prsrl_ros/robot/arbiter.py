@@ -1,53 +1,54 @@
-"""Who commands in each control period: a person, the learner, the teacher, or the stop command."""
+"""Who commands at each moment: a person, the teacher, the teacher with the learner's correction,
+or the stop command."""
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+
+import numpy as np
 
 from prsrl_ros.learning.actor import Choice
 from prsrl_ros.learning.experience import EMPTY, Array, Observation, Source
-from prsrl_ros.learning.task import Box
+from prsrl_ros.robot.advice import Advice, Presence
 from prsrl_ros.robot.rules import Rules
+
+STALL_PERIODS = 1.9  # a tick this long after the last means that a whole period was missed
+_CORRECTION_PERIODS = 2.0  # from its observation; the next one's deadline is always sooner
 
 
 @dataclass(frozen=True)
 class Verdict:
-    action: Array
+    action: Array  # empty if we do not know what the teacher wants
     source: Source
     reason: str
 
 
-class _Offer(NamedTuple):
-    action: Array = EMPTY
-    expires_sec: float = -math.inf
-
-
 class Arbiter:
-    """Told of each observation and of the commands for it, it gives one verdict a period.
+    """It decides on a correction once a period, and adds that to whatever advice is newest.
 
     It keeps no clock and sends nothing, so it is the same for a simulated plant and a robot.
     """
 
     def __init__(self, rules: Rules) -> None:
         self.rules = rules
+        self.advice = Advice(rules)
         self.latch = "shadow"
         """Why only the teacher drives, or nothing once the learner is armed."""
         self.paused = False
         self.taken_over = False
         self.permitted = not rules.has_dead_man
         self.proposal: Choice | None = None  # the learner's, for this period
-        self._advice = _Offer()
-        self._persons = _Offer()
-        self._advised = False  # in this period
-        self._previous = EMPTY
+        self._observation: Observation | None = None
+        self._opened_sec = self._awake_sec = math.nan
+        self._zero: Array = np.zeros(rules.task.action_size)
+        self._correction = self._zero
+        self._correction_ends_sec = -math.inf
+        self._reason = ""  # of the last decision
+        self._driving = False  # our correction or our stop is what the robot last got
+        self._person = (EMPTY, -math.inf)  # an action, and when it expires
 
     @property
     def armed(self) -> bool:
         return not (self.latch or self.paused) and self.permitted
-
-    @property
-    def advice(self) -> Array:
-        return self._advice.action
 
     def hear_dead_man(self, *, held: bool) -> None:
         """Letting go of the button is a takeover, and so it latches."""
@@ -58,81 +59,141 @@ class Arbiter:
     def disarm(self, cause: str) -> None:
         self.latch = self.latch or cause
 
-    def open(self, observation: Observation) -> None:
-        """Start the period in which `observation` is answered."""
-        self._observation = observation
-        self.proposal = None
-        self._advised = self.rules.teacher_streams
-
-    def hear_teacher(self, action: Array, sent_sec: float, *, current: bool) -> None:
-        """Take checked advice; `current` if it answers this period's observation."""
-        self._advice = _Offer(action, sent_sec + self.rules.advice_max_age_sec)
-        self._advised |= current
-
-    def lose_teacher(self) -> None:
-        """The teacher's last word was an error, so its earlier advice no longer stands."""
-        self._advice = _Offer()
-
-    def shift_clock(self, jump_sec: float) -> None:
-        """The clock jumped: what was fresh just before still is."""
-        self._advice = _Offer(self._advice.action, self._advice.expires_sec + jump_sec)
-        self._persons = _Offer(self._persons.action, self._persons.expires_sec + jump_sec)
-
-    def has_teacher(self, now_sec: float) -> bool:
-        return now_sec <= self._advice.expires_sec
+    def hear_teacher(self, action: Array, sent_sec: float, now_sec: float) -> None:
+        self._wake(now_sec)
+        self.advice.hear(action, sent_sec)
 
     def hear_person(self, action: Array, sent_sec: float) -> None:
-        self._persons = _Offer(action, sent_sec + self.rules.person_max_age_sec)
+        self._person = (action, sent_sec + self.rules.person_max_age_sec)
+
+    def shift_clock(self, jump_sec: float) -> None:
+        self.advice.shift_clock(jump_sec)
+        self._person = (self._person[0], self._person[1] + jump_sec)
+        self._awake_sec += jump_sec
+        self._correction_ends_sec = -math.inf
+
+    def presence(self, now_sec: float) -> Presence:
+        """The teacher's."""
+        self._wake(now_sec)
+        return self.advice.presence(now_sec)
+
+    def open(self, observation: Observation, now_sec: float) -> None:
+        """Start the period in which `observation` is answered. Its advice may still be to come."""
+        self._observation, self._opened_sec, self.proposal = observation, now_sec, None
 
     def decide(self, now_sec: float, *, deadline: bool) -> Verdict | None:
-        """The verdict, or None while it may still change. At the `deadline` there is one."""
-        verdict = self._choose(now_sec, deadline)
-        if verdict is None:
+        """Fix this period's correction, or give None while the advice or the learner may come."""
+        observation, proposal = self._observation, self.proposal
+        assert observation is not None
+        advised = bool(len(observation.advice))
+        if not (advised or deadline or self.rules.teacher_streams or self._person_drives(now_sec)):
             return None
-        action = verdict.action
-        if len(self._previous) and verdict.source is not Source.FALLBACK:
-            change = self.rules.max_change
-            action = Box(self._previous - change, self._previous + change).clip(action)
-        self._previous = action
-        return Verdict(action, verdict.source, verdict.reason)
-
-    def _choose(self, now_sec: float, deadline: bool) -> Verdict | None:
-        if self.taken_over and now_sec <= self._persons.expires_sec:
-            return Verdict(self._persons.action, Source.HUMAN, "takeover")
-        if not (self._advised or deadline):
+        before = self._correction if now_sec <= self._correction_ends_sec else self._zero
+        if reason := self._veto() or ("" if observation.valid else "invalid_observation"):
+            correction = self._zero
+        elif not (advised and self.advice.steady):
+            correction, reason = self._zero, "teacher_late"
+        elif not self.rules.task.soft_limits.contains(observation.state):
+            correction, reason = self._towards(self._zero, before), "soft_limits"
+        elif proposal is None and not deadline:
             return None
-        if not self.has_teacher(now_sec):
-            self.disarm("teacher_missing")
-            return Verdict(self.rules.stop, Source.FALLBACK, "teacher_missing")
+        elif proposal is None or now_sec > self._opened_sec + self.rules.period_sec:
+            correction, reason = self._zero, "learner_late"
+        elif proposal.source is not Source.LEARNER:
+            correction, reason = self._towards(self._zero, before), proposal.reason
+        elif (wanted := self._wanted(proposal, observation.advice)) is None:
+            correction, reason = self._zero, "bad_command"
+        else:
+            correction, reason = self._towards(wanted, before), proposal.reason
+        self._correction, self._reason = correction, reason
+        self._correction_ends_sec = self._opened_sec + _CORRECTION_PERIODS * self.rules.period_sec
+        return self.command(now_sec)
 
+    def command(self, now_sec: float) -> Verdict:
+        """What the robot should have now. Ask again whenever someone has spoken."""
+        verdict = self._choose(now_sec)
+        if verdict.source is not Source.LEARNER:
+            self._correction = self._zero
+        if self.presence(now_sec) is not Presence.UNHEARD:
+            self._driving = verdict.source in (Source.LEARNER, Source.FALLBACK)
+        return verdict
+
+    def _choose(self, now_sec: float) -> Verdict:
+        presence, advice, allowance = (
+            self.presence(now_sec),
+            self.advice.action,
+            self.rules.allowance,
+        )
+        if self._person_drives(now_sec):
+            return Verdict(self._person[0], Source.HUMAN, "takeover")
+        if presence is Presence.GONE:
+            return self._without_teacher()
+        if presence is Presence.UNREADABLE:
+            self.disarm("bad_advice")
+            return Verdict(EMPTY, Source.TEACHER, "bad_advice")
+        if presence is Presence.UNHEARD:
+            return Verdict(EMPTY, Source.TEACHER, self._veto() or "teacher_late")
+        if presence is Presence.IDLE:
+            return Verdict(advice, Source.TEACHER, "idle")
         if self.taken_over and not self.rules.person_max_age_sec:
             # The person drives past us. Whatever still listens to us gets the teacher's command.
-            return Verdict(self._advice.action, Source.HUMAN, "takeover")
-        proposal = self.proposal
+            return Verdict(advice, Source.HUMAN, "takeover")
         if reason := self._veto():
-            return Verdict(self._advice.action, Source.TEACHER, reason)
-        if proposal is None:
-            return (
-                Verdict(self._advice.action, Source.TEACHER, "learner_late") if deadline else None
-            )
-        if proposal.source is not Source.LEARNER:
-            return Verdict(self._advice.action, Source.TEACHER, proposal.reason)
-        action = proposal.action
-        sound = len(action) == len(self.rules.stop) and 0 <= proposal.teacher_weight <= 1
-        if not (sound and self.rules.task.actions.contains(action)):
-            return Verdict(self._advice.action, Source.TEACHER, "bad_command")
-        return Verdict(proposal.with_advice(self._advice.action), Source.LEARNER, proposal.reason)
+            return Verdict(advice, Source.TEACHER, reason)
+        if allowance and allowance.is_stop(advice):
+            return Verdict(advice, Source.TEACHER, "teacher_stops")
+        if now_sec > self._correction_ends_sec:
+            return Verdict(advice, Source.TEACHER, "learner_late")
+        action = self._corrected(advice)
+        self._correction = action - advice
+        source = Source.LEARNER if self._correction.any() else Source.TEACHER
+        return Verdict(action, source, self._reason)
+
+    def _without_teacher(self) -> Verdict:
+        """A controller's silence is passed on, unless it fell silent while we were driving."""
+        self.disarm("teacher_missing")
+        stop, last = self.rules.stop, self.advice.action
+        ours = self._driving and self.latch == "teacher_missing" and not self.paused
+        if stop is None or (self.rules.transparent and not ours):
+            return Verdict(EMPTY, Source.NONE, "teacher_missing")
+        action = np.where(np.isnan(stop), last, stop) if len(last) else stop
+        return Verdict(action, Source.FALLBACK, "teacher_missing")
+
+    def _wanted(self, proposal: Choice, advice: Array) -> Array | None:
+        """The correction that the learner asks for, or None if its command is unsound."""
+        sized = len(proposal.action) == len(advice) and 0 <= proposal.teacher_weight <= 1
+        if not (sized and np.isfinite(proposal.action).all()):
+            return None
+        bounds = self.rules.task.actions
+        return bounds.clip(proposal.with_advice(advice)) - bounds.clip(advice)
+
+    def _towards(self, wanted: Array, before: Array) -> Array:
+        """One step within the rate limits. Positions that the teacher holds still stay still."""
+        change, allowance = self.rules.max_change, self.rules.allowance
+        if allowance and self.advice.repeated and wanted.any():
+            change = np.where(allowance.positions, 0.0, change)
+        return np.clip(wanted, before - change, before + change)
+
+    def _corrected(self, advice: Array) -> Array:
+        """The bounds stop a correction, but never pull back advice that is beyond them."""
+        correction, bounds = self._correction, self.rules.task.actions
+        if not correction.any():
+            return advice
+        if self.rules.allowance:
+            limit = self.rules.allowance.limit(advice)
+            correction = np.clip(correction, -limit, limit)
+        low, high = np.minimum(bounds.low, advice), np.maximum(bounds.high, advice)
+        return np.clip(advice + correction, low, high)
 
     def _veto(self) -> str:
-        """Why the learner may not act, whatever its gate says."""
-        if self.latch:
-            return self.latch
-        if self.paused:
-            return "paused"
-        if not self.permitted:
-            return "dead_man"
-        if not self._observation.valid:
-            return "invalid_observation"
-        if not self.rules.task.soft_limits.contains(self._observation.state):
-            return "soft_limits"
-        return "" if self._advised else "teacher_late"
+        """Why the learner may not act, whatever it and the state say."""
+        return self.latch or ("paused" if self.paused else "" if self.permitted else "dead_man")
+
+    def _person_drives(self, now_sec: float) -> bool:
+        return self.taken_over and now_sec <= self._person[1]
+
+    def _wake(self, now_sec: float) -> None:
+        """We are called in every period, so a longer gap is a stall of our own."""
+        gap_sec, self._awake_sec = now_sec - self._awake_sec, now_sec
+        if gap_sec > STALL_PERIODS * self.rules.period_sec:
+            self.advice.excuse(gap_sec - self.rules.period_sec, now_sec)

@@ -1,6 +1,8 @@
 """The command message, and the topics on which others command or permit."""
 
 from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -10,9 +12,11 @@ from numpy.typing import ArrayLike
 from prsrl_ros.errors import InputError
 from prsrl_ros.learning.experience import Array
 from prsrl_ros.plants.checks import finite_vector
-from prsrl_ros.robot.actions import ActionEntry
-from prsrl_ros.robot.fields import numbers
+from prsrl_ros.robot.actions import HOLD, ActionEntry
+from prsrl_ros.robot.fields import Field, numbers
 from prsrl_ros.robot.section import Section
+from prsrl_ros.robot.writing import at_every_point, put, put_constant
+from prsrl_ros.settings.schema import as_text
 
 DEFAULT_DEADMAN_AGE_SEC = 0.25
 
@@ -21,54 +25,107 @@ DEFAULT_DEADMAN_AGE_SEC = 0.25
 class Command:
     """The topic that drives the robot, and where each action goes in its message."""
 
-    KEYS: ClassVar = "topic type frame_id"
+    KEYS: ClassVar = "topic type frame_id constants"
 
     topic: str
     type: str
     frame_id: str
     entries: tuple[ActionEntry, ...]
+    constants: tuple[tuple[Field, str], ...]  # as text, until the field's type is known
 
     @classmethod
     def parse(cls, section: Section, entries: tuple[ActionEntry, ...]) -> "Command":
-        _check_coverage(entries)
+        given = section.mapping("constants") if "constants" in section else {}
+        constants = tuple(_constants(f"{section.path}.constants", "", given))
+        writers: dict[str, str] = {}
+        for name, field in [
+            *((e.name, e.field) for e in entries),
+            *(("a constant", f) for f, _ in constants),
+        ]:
+            if str(field) in writers:
+                raise InputError(
+                    f"robot.action: {writers[str(field)]} and {name} both write {field}"
+                )
+            writers[str(field)] = name
         return cls(
             topic=section.graph_name("topic"),
             type=section.message_type("type"),
             frame_id=section.text("frame_id", ""),
             entries=entries,
+            constants=constants,
         )
 
     def write(self, message: Any, action: ArrayLike) -> None:
-        """Fill `message` with `action`, clipped to its bounds. Its stamp is left to the sender."""
+        """Fill `message` with the constants and `action`, clipped to its bounds, but no stamp."""
         values = finite_vector("action", action, tuple(entry.name for entry in self.entries))
+        for field, text in self.constants:
+            put_constant(field, message, text)
         for entry, value in zip(self.entries, values.tolist(), strict=True):
-            entry.field.write(message, min(max(value, entry.bounds[0]), entry.bounds[1]))
+            put(entry.field, message, min(max(value, entry.bounds[0]), entry.bounds[1]))
         if self.frame_id:
             if not hasattr(message, "header"):
                 raise InputError(f"robot.command.frame_id is given, but {self.type} has no header")
             message.header.frame_id = self.frame_id
 
+    def correct(self, message: Any, action: Array) -> None:
+        """Move the actions in the controller's message. All points of a trajectory move alike."""
+        for entry, value, advised in zip(
+            self.entries, action.tolist(), self.read(message).tolist(), strict=True
+        ):
+            if value == advised:
+                continue
+            first, *later = at_every_point(entry.field, message)
+            put(first, message, value)
+            for field in later:
+                with suppress(InputError):  # a point that lacks it
+                    old = field.read(message)
+                    low, high = min(entry.bounds[0], old), max(entry.bounds[1], old)
+                    put(field, message, min(max(old + value - advised, low), high))
+
+    def stop(self, message: Any) -> None:
+        """Put the stop values into the controller's message, and change nothing else."""
+        for entry in self.entries:
+            if entry.stop is not None and entry.stop is not HOLD:
+                for field in at_every_point(entry.field, message):
+                    put(field, message, entry.stop)
+
     def read(self, message: Any) -> Array:
         """The action in a message, unclipped. One that is not believable is an `InputError`."""
         return np.array([entry.field.read(message) for entry in self.entries])
 
+    def check_whole(self) -> None:
+        """A message that we make ourselves must have no hole in an array, which would be a zero."""
+        arrays: dict[str, set[int | str]] = defaultdict(set)
+        for field in (*(entry.field for entry in self.entries), *(f for f, _ in self.constants)):
+            if (key := field.steps[-1][1]) is not None:
+                arrays[str(field).rpartition("[")[0]].add(key)
+        joints = {key for keys in arrays.values() for key in keys if isinstance(key, str)}
+        for array, keys in arrays.items():
+            for key in sorted(joints) or range(len(keys)):
+                if key not in keys:
+                    raise InputError(
+                        f"robot.action: nothing writes {array}[{key}], which would be sent as 0: "
+                        "give it in robot.command.constants"
+                    )
+
     def unmapped(self, message: Any, blank: Any) -> list[str]:
-        """The fields of someone's command that would be lost on the way through the action.
+        """The fields of someone's command that are set, and are no action.
 
         `blank` is a new message of the same type.
         """
         mapped = {entry.field.resolved(message) for entry in self.entries}
+        turned = tuple(e.field.resolved(message) for e in self.entries if e.field.angle)
         defaults = dict(numbers(blank))
         return [
             path
             for path, value in numbers(message)
-            if path not in mapped and value != defaults.get(path)
+            if path not in mapped and not path.startswith(turned) and value != defaults.get(path)
         ]
 
 
 @dataclass(frozen=True, kw_only=True)
 class CommandSource:
-    """A topic of the command's type, from the existing controller or from a person."""
+    """A topic of the command's type, the controller's, a person's, or what was applied."""
 
     KEYS: ClassVar = "topic max_age_sec"
 
@@ -105,20 +162,13 @@ class Deadman:
         return self.button < len(joy.buttons) and bool(joy.buttons[self.button] > 0)
 
 
-def _check_coverage(entries: tuple[ActionEntry, ...]) -> None:
-    """No field is written twice, and no array has a hole, which would be sent as a zero."""
-    writers: dict[str, str] = {}
-    arrays: dict[str, set[int | str]] = defaultdict(set)
-    for entry in entries:
-        other = writers.setdefault(str(entry.field), entry.name)
-        if other != entry.name:
-            raise InputError(f"robot.action: {other} and {entry.name} both write {entry.field}")
-        if (key := entry.field.steps[-1][1]) is not None:
-            arrays[str(entry.field).rpartition("[")[0]].add(key)
-    joints = {key for keys in arrays.values() for key in keys if isinstance(key, str)}
-    for array, keys in arrays.items():
-        for key in sorted(joints) or range(len(keys)):
-            if key not in keys:
-                raise InputError(
-                    f"robot.action: nothing writes {array}[{key}], which would be sent as 0"
-                )
+def _constants(where: str, path: str, value: object) -> Iterator[tuple[Field, str]]:
+    """Each single value in nested sections and lists, with its path."""
+    if isinstance(value, Mapping):
+        for key, inner in value.items():
+            yield from _constants(where, f"{path}.{key}".lstrip("."), inner)
+    elif isinstance(value, list):
+        for index, inner in enumerate(value):
+            yield from _constants(where, f"{path}[{index}]", inner)
+    else:
+        yield Field.parse(f"a key of {where}", path), as_text(where, value)

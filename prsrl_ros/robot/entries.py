@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from prsrl_ros.errors import InputError
+from prsrl_ros.plants.tally import breach
 from prsrl_ros.robot.expressions import Expression, Vocabulary
 from prsrl_ros.robot.expressions.scope import Change
 from prsrl_ros.robot.expressions.tree import difference
@@ -76,11 +77,7 @@ class StateEntry:
 
     def breach(self, value: float) -> str:
         """Which limit `value` is beyond, if any."""
-        low, high = self.limits
-        if low <= value <= high:
-            return ""
-        side, limit = ("below", low) if value < low else ("above", high)
-        return f"{self.name} is {f'{value:.4g} {self.unit}'.strip()}, {side} its limit of {limit:g}"
+        return breach(self.name, self.unit, value, *self.limits)
 
 
 def _limits(section: Section, reach: float) -> tuple[Range, Range]:

@@ -1,14 +1,11 @@
 """The results of the checks that come before a robot is moved."""
 
-import time
 from collections import deque
 from collections.abc import Iterable
 from enum import Enum
 from typing import NamedTuple
 
-import numpy as np
-
-_WINDOW = 200
+_WINDOW_SEC = 4.0
 
 
 class Level(Enum):
@@ -35,16 +32,36 @@ def failures(findings: Iterable[Finding]) -> str:
 
 
 class Arrivals:
-    """When the latest messages of one topic came."""
+    """The recent gaps between the messages of one topic."""
 
-    def __init__(self) -> None:
-        self._times: deque[float] = deque(maxlen=_WINDOW)
+    def __init__(self, max_age_sec: float) -> None:
+        self._max_age_sec = max_age_sec
+        self._gaps: deque[tuple[float, float]] = deque()  # when each ended, and its length
+        self._last_sec: float | None = None
 
-    def note(self) -> None:
-        self._times.append(time.monotonic())
+    @property
+    def heard(self) -> bool:
+        return self._last_sec is not None
 
-    def __str__(self) -> str:
-        gaps = np.diff(np.array(self._times))
-        if not len(gaps):
-            return "one message" if self._times else "no message"
-        return f"{1 / gaps.mean():.3g} Hz, longest gap {1000 * gaps.max():.0f} ms"
+    def note(self, now_sec: float, *, after_rest: bool = False) -> None:
+        """A gap `after_rest` may be of any length."""
+        gaps, gap_sec = (
+            self._gaps,
+            now_sec - (now_sec if self._last_sec is None else self._last_sec),
+        )
+        if gap_sec > 0 and not (after_rest and gap_sec > self._max_age_sec):
+            gaps.append((now_sec, gap_sec))
+        while gaps and not 0 <= now_sec - gaps[0][0] <= _WINDOW_SEC:
+            gaps.popleft()
+        self._last_sec = now_sec
+
+    def finding(self, subject: str) -> Finding:
+        gaps = [gap_sec for _, gap_sec in self._gaps]
+        if not gaps:
+            return Finding(Level.OK, f"{subject}: {'one' if self.heard else 'no'} message")
+        text = f"{subject}: {len(gaps) / sum(gaps):.3g} Hz, longest gap {1000 * max(gaps):.0f} ms"
+        if max(gaps) <= self._max_age_sec:
+            return Finding(Level.OK, text)
+        return Finding(
+            Level.FAIL, f"{text}, which is above its max_age_sec of {self._max_age_sec:.3g}"
+        )

@@ -10,6 +10,7 @@ from prsrl_ros.learning.task import Task
 from prsrl_ros.plants.catalog import Problem
 from prsrl_ros.plants.checks import finite_vector
 from prsrl_ros.robot import RobotConfig
+from prsrl_ros.robot.allowance import Allowance
 
 _ADVICE_PERIODS = 3
 _LEAST_ADVICE_AGE_SEC = 0.2
@@ -20,12 +21,18 @@ _PERSON_AGE_SEC = 0.5
 class Rules:
     task: Task
     period_sec: float
-    stop: Array  # (m,), the command when the teacher is missing
-    max_change: Array  # (m,), from one period to the next
-    advice_max_age_sec: float  # a teacher who is silent for longer is missing
+    stop: Array | None  # (m,), the command when the teacher is gone; NaN holds its last advice
+    max_change: Array  # (m,), of the correction from one period to the next
+    advice_max_age_sec: float  # a teacher who is silent for longer is idle or gone
+    allowance: Allowance | None = None  # a simulated plant's learner has only the bounds
     person_max_age_sec: float = _PERSON_AGE_SEC  # 0 if a person's commands do not come through us
     teacher_streams: bool = False  # it publishes at its own pace, and does not answer observations
     has_dead_man: bool = False
+
+    @property
+    def transparent(self) -> bool:
+        """Whether the teacher is a controller that would drive the robot without us."""
+        return self.teacher_streams and self.allowance is not None
 
 
 def make_rules(problem: Problem) -> Rules:
@@ -53,13 +60,21 @@ def _robot_rules(problem: Problem, robot: RobotConfig) -> Rules:
     streams = settings.teacher_kind == "topic"
     if streams and not (robot.teacher or settings.teacher_name):
         raise InputError("robot.teacher must name the topic on which your controller commands")
+    if not streams and robot.stop_command is None:
+        raise InputError(
+            f"robot.action.{robot.action[0].name}.stop is required, a number or hold: with "
+            f"teacher:={settings.teacher} nobody else commands the robot, and 0 is not always safe"
+        )
+    if not streams:
+        robot.command.check_whole()
     declared = robot.teacher.max_age_sec if streams and robot.teacher else None
     return Rules(
         task=problem.task,
         period_sec=period_sec,
-        stop=np.array(robot.stop_command),
+        stop=None if robot.stop_command is None else np.array(robot.stop_command),
         max_change=np.array(robot.rate_limits) * period_sec,
         advice_max_age_sec=declared or _advice_age_sec(period_sec),
+        allowance=Allowance(robot.action),
         person_max_age_sec=robot.human.max_age_sec if robot.human else 0.0,
         teacher_streams=streams,
         has_dead_man=robot.deadman is not None,

@@ -53,6 +53,10 @@ class Section:
                 raise self.error(key, f"has an entry {name!r}: use letters, digits and _")
         return Section(self._name(key), entries, " ".join(entries))
 
+    def mapping(self, key: str) -> dict[str, Any]:
+        """The section under `key`, as it was written."""
+        return as_section(self._name(key), self._value(key))
+
     def names(self) -> list[str]:
         return list(self._values)
 

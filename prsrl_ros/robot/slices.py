@@ -1,5 +1,6 @@
 """A robot's continuous operation, cut into episodes."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from prsrl_ros.learning.experience import EMPTY, Array, Ending, Observation, Source
@@ -10,7 +11,10 @@ from prsrl_ros.robot import Sample
 class Slices:
     """Numbers a robot's samples as the observations of episodes."""
 
-    def __init__(self, steps: int, period_sec: float) -> None:
+    def __init__(
+        self, steps: int, period_sec: float, name_failure: Callable[[], str] = str
+    ) -> None:
+        self._name_failure = name_failure
         self._steps = steps
         self._period_sec = period_sec
         self._tally = Tally(0)
@@ -25,6 +29,33 @@ class Slices:
             episode, 0, sample.state, 0.0, Ending.RUNNING, EMPTY, Source.NONE, dt, valid
         )
 
+    def restart(self, sample: Sample) -> Observation:
+        """The first observation after a reset. If that left the robot failed, it will count."""
+        failing = self._failing
+        observation = self.start(self._tally.episode, sample)
+        self._failing &= failing
+        return observation
+
+    def fails(self, sample: Sample) -> bool:
+        """Whether `sample` shows a failure that has not been counted."""
+        return sample.failed and not self._failing
+
+    def skip(self, sample: Sample, action: Array) -> Observation:
+        """A period that is no step. Only a teacher that sees through us is shown it."""
+        self._failing &= sample.failed or bool(sample.problem)
+        tally, dt = self._tally, self._period_sec
+        return Observation(
+            tally.episode,
+            tally.steps,
+            sample.state,
+            0.0,
+            Ending.RUNNING,
+            action,
+            Source.NONE,
+            dt,
+            False,
+        )
+
     def go_on(self, last: Observation) -> Observation:
         """The last state of one episode as the first of the next."""
         self._tally = Tally(last.episode + 1)
@@ -35,7 +66,7 @@ class Slices:
 
     def step(self, sample: Sample, action: Array, source: Source, armed: bool) -> Observation:
         """One failure is counted once, however long the robot stays beyond its limits."""
-        failed = sample.failed and not self._failing
+        failed = self.fails(sample)
         valid = not sample.problem and not self._failing
         self._failing = sample.failed or (self._failing and bool(sample.problem))
         step = self._tally.steps + 1
@@ -52,6 +83,10 @@ class Slices:
             valid,
         )
         self._tally.add(observation, armed)
+        if sample.problem:
+            self._tally.miss(sample.problem)
+        if failed:
+            self._tally.failure = self._name_failure()
         return observation
 
     def result(self) -> EpisodeResult:

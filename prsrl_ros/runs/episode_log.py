@@ -1,6 +1,8 @@
 """episodes.csv: one row for each finished episode."""
 
 import csv
+import io
+import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +14,7 @@ from prsrl_ros.runs.atomic import replacing
 
 class Row(NamedTuple):
     episode: int
-    total_reward: float
+    total_reward: float  # NaN if data were missing
     steps: int
     failed: int
     teacher_share: float
@@ -32,21 +34,28 @@ class Row(NamedTuple):
 
 
 COLUMNS = tuple("return" if name == "total_reward" else name for name in Row._fields)
+_NOTE = "note"  # the last column, and the only one that the checkpoint does not hold
+_DAMAGE = (OSError, KeyError, TypeError, ValueError, csv.Error)
 
 
 def _line(cells: Iterable[object]) -> bytes:
-    return (",".join(map(str, cells)) + "\n").encode()
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerow(" ".join(str(cell).split()) for cell in cells)
+    return text.getvalue().encode()
 
 
 def write_rows(path: Path, rows: Sequence[Row]) -> None:
+    """Replace the log. Each episode keeps the note that it had."""
+    notes = read_notes(path)
+    lines = [(*COLUMNS, _NOTE), *((*row, notes.get(row.episode, "")) for row in rows)]
     with replacing(path) as stream:
-        stream.writelines(map(_line, [COLUMNS, *rows]))
+        stream.writelines(map(_line, lines))
 
 
-def append_row(path: Path, row: Row) -> None:
+def append_row(path: Path, row: Row, note: str = "") -> None:
     try:
         with path.open("ab") as stream:
-            stream.write(_line(row))
+            stream.write(_line((*row, note)))
     except OSError as error:
         raise RunError(f"cannot write {path}: {error.strerror}") from error
 
@@ -54,12 +63,28 @@ def append_row(path: Path, row: Row) -> None:
 def read_rows(path: Path) -> list[Row]:
     """The complete rows. A last line that was cut off in the writing is left out."""
     try:
-        lines = path.read_text(encoding="utf-8-sig").split("\n")[:-1]
-        return [Row.from_numbers(row[name] for name in COLUMNS) for row in csv.DictReader(lines)]
-    except (OSError, KeyError, TypeError, ValueError) as error:
+        return [Row.from_numbers(row[name] for name in COLUMNS) for row in _records(path)]
+    except _DAMAGE as error:
         raise InputError(
             f"{path} is not as we wrote it ({error!r}); delete it, and it is made again"
         ) from error
+
+
+def read_notes(path: Path) -> dict[int, str]:
+    """Why episodes failed or have no return. A log of format 1 has no notes."""
+    try:
+        return {int(row["episode"]): row[_NOTE] for row in _records(path) if row.get(_NOTE)}
+    except _DAMAGE:
+        return {}
+
+
+def _records(path: Path) -> Iterable[dict[str, str]]:
+    return csv.DictReader(path.read_text(encoding="utf-8-sig").split("\n")[:-1])
+
+
+def scored(rows: Iterable[Row]) -> list[Row]:
+    """The episodes that have a return."""
+    return [row for row in rows if not math.isnan(row.total_reward)]
 
 
 def count_failures(rows: Iterable[Row]) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 
 from prsrl_ros.errors import RunError
 from prsrl_ros.learning.criteria import Outcomes, make_criterion
-from prsrl_ros.runs.episode_log import Row, count_failures
+from prsrl_ros.runs.episode_log import Row, count_failures, scored
 from prsrl_ros.runs.summary import Estimate, comparison, policy_rows, rounded
 from prsrl_ros.settings import Settings
 
@@ -18,9 +18,11 @@ def figures(settings: Settings, rows: Sequence[Row]) -> dict[str, Any]:
     flown = policy_rows(rows) if settings.alternate else rows
     if not flown:
         raise RunError("the policy drove no whole episode: was the run armed?")
-    returns = [row.total_reward for row in flown]
+    if not (whole := scored(flown)):
+        raise RunError("every episode of the policy lacked data: episodes.csv says why")
+    returns = [row.total_reward for row in whole]
     estimate = Estimate.of(returns)
-    outcomes = Outcomes(np.array([returns]), np.array([[row.failed for row in flown]], dtype=bool))
+    outcomes = Outcomes(np.array([returns]), np.array([[row.failed for row in whole]], dtype=bool))
     result = {
         "episodes": len(flown),
         "mean_return": estimate.mean,

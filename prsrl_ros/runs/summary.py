@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from scipy.special import stdtrit
 
-from prsrl_ros.runs.episode_log import Row, count_failures
+from prsrl_ros.runs.episode_log import Row, count_failures, scored
 from prsrl_ros.settings import Settings
 
 _LAST_EPISODES = 5
@@ -39,12 +39,16 @@ class Estimate(NamedTuple):
         return f"{rounded(self.mean)}{margin} (n = {self.samples})"
 
 
-def progress_line(settings: Settings, row: Row, failures: int) -> str:
+def progress_line(settings: Settings, row: Row, failures: int, note: str = "") -> str:
     return (
         f"episode {row.episode}/{settings.episodes}  step {row.steps}  "
-        f"return {rounded(row.total_reward)}  teacher {row.teacher_share:.0%}  "
+        f"{_return(row)}  teacher {row.teacher_share:.0%}  "
         f"cases {row.cases:,}  failures {failures}"
-    )
+    ) + (f"  ({note})" if note else "")
+
+
+def _return(row: Row) -> str:
+    return f"return {rounded(row.total_reward)}" if scored([row]) else "no return"
 
 
 def policy_rows(rows: Sequence[Row]) -> list[Row]:
@@ -56,7 +60,7 @@ def policy_rows(rows: Sequence[Row]) -> list[Row]:
 def comparison(rows: Sequence[Row]) -> dict[str, Estimate]:
     """The policy's episodes against the teacher's, and the gain over pairs of neighbours."""
     teachers = [row for row in rows if row.episode % 2 and row.teacher_share == 1]
-    fair = {row.episode: row.total_reward for row in teachers + policy_rows(rows)}
+    fair = {row.episode: row.total_reward for row in scored(teachers + policy_rows(rows))}
     samples = {
         "teacher": [total for episode, total in fair.items() if episode % 2],
         "policy": [total for episode, total in fair.items() if not episode % 2],
@@ -77,11 +81,13 @@ def summarise(settings: Settings, rows: Sequence[Row]) -> str:
         details = [f"{name} return: {value}" for name, value in comparison(rows).items()]
         details += ["(means with 95% confidence intervals)"]
     else:
-        last = rows[-_LAST_EPISODES:]
-        mean = statistics.fmean(row.total_reward for row in last)
-        share = statistics.fmean(row.teacher_share for row in last)
-        details = [
-            f"first episode: return {rounded(rows[0].total_reward)}",
-            f"last {len(last)}: mean return {rounded(mean)}, teacher's share {share:.0%}",
-        ]
+        details = [f"first episode: {_return(rows[0])}"]
+        if last := scored(rows)[-_LAST_EPISODES:]:
+            mean = statistics.fmean(row.total_reward for row in last)
+            share = statistics.fmean(row.teacher_share for row in last)
+            details += [
+                f"last {len(last)}: mean return {rounded(mean)}, teacher's share {share:.0%}"
+            ]
+    if blind := len(rows) - len(scored(rows)):
+        details += [f"{blind} episodes lacked data and have no return: episodes.csv says why"]
     return "\n  ".join([totals, *details])

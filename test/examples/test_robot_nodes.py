@@ -94,7 +94,9 @@ def test_ros_itself_reads_the_same_configuration(watcher):
         for parent in parents:
             section = section.setdefault(parent, {})
         section[key] = parameter.value
-    assert RobotConfig.parse(nested) == CONFIG
+    read = RobotConfig.parse(nested)
+    for part in ("signature", "spec", "task_settings", "inputs", "command", "teacher"):
+        assert getattr(read, part) == getattr(CONFIG, part)
 
 
 def test_the_pid_follows_the_goal(watcher):

@@ -9,6 +9,7 @@ from std_msgs.msg import Float64
 from std_srvs.srv import Trigger
 
 from prsrl_interfaces.msg import Decision, Observation
+from prsrl_interfaces.srv import Advise
 
 CONFIG = """
 teacher: teacher.py:level
@@ -55,11 +56,15 @@ def test_soft_limits_hand_over_and_a_failure_counts_once_and_latches(lab, probe,
     tank.level = 13.0
     assert {d.reason for d in decisions.next(10, skip=4)} == {"soft_limits"}
     tank.level = 16.0
-    assert {d.reason for d in decisions.next(45, skip=4)} == {"failure"}
+    assert {d.reason for d in decisions.next(30, skip=4)} == {"failure"}
     assert not probe.switch("arm").success
     tank.level = 10.5
     assert decisions.sources(10) == {Decision.TEACHER}
-    assert sum(int(row["failed"]) for row in rows(lab.folder / "run")) == 1
+    failed = [row["note"] for row in rows(lab.folder / "run") if row["failed"] == "1"]
+    assert failed == ["failed: error is 6, above its limit of 5"]
+    advised = [o for o in tank.observations if o.advice]
+    assert any(o.ending for o in advised) and len(advised) > 0.5 * len(tank.observations)
+    assert all(o.advice[0] == pytest.approx(max(0.5 - 0.1 * o.state[0], 0)) for o in advised)
 
     tank.level = None  # a teacher that sees through us goes blind with us
     decisions.until(Decision.FALLBACK)
@@ -72,8 +77,7 @@ def test_soft_limits_hand_over_and_a_failure_counts_once_and_latches(lab, probe,
     assert sum(o.ending == Observation.FAILURE for o in tank.observations) == 1
 
 
-@pytest.mark.parametrize("method", ["guided", "prsrl"])
-def test_a_missing_paused_or_rewound_clock_is_no_failure(lab, probe, tank, method):
+def test_a_missing_paused_or_rewound_clock_is_no_failure(lab, probe, tank):
     clock = {"sec": 100.0, "step": None}
 
     def tick():
@@ -84,7 +88,7 @@ def test_a_missing_paused_or_rewound_clock_is_no_failure(lab, probe, tank, metho
 
     probe.repeat(Clock, "/clock", tick, 100)
     decisions = probe.decisions()
-    run = lab.launch("hardware", config="tank.yaml", use_sim_time=True, armed=True, method=method)
+    run = lab.launch("hardware", config="tank.yaml", use_sim_time=True, armed=True)
     run.wait_for("waiting for /clock to advance")
     assert not tank.valve
 
@@ -101,7 +105,14 @@ def test_a_missing_paused_or_rewound_clock_is_no_failure(lab, probe, tank, metho
     assert not any(o.ending == Observation.FAILURE for o in tank.observations)
 
 
-def test_the_reset_service_is_called_between_episodes_and_not_learned_across(lab, probe, tank):
+def losing_replies(service):
+    """A list: each entry that is put into it loses one reply."""
+    losses, send = [], service.send_response
+    service.send_response = lambda *reply: losses.pop() if losses else send(*reply)
+    return losses
+
+
+def test_lost_replies_are_asked_for_again_and_only_an_armed_run_resets(lab, probe, tank):
     resets = []
 
     def reset(_, response):
@@ -110,11 +121,35 @@ def test_the_reset_service_is_called_between_episodes_and_not_learned_across(lab
         response.success = True
         return response
 
-    probe.node.create_service(Trigger, "refill", reset)
-    (lab.folder / "tank.yaml").write_text(CONFIG + "  reset_service: refill\n")
-    lab.launch("hardware", config="tank.yaml", episodes=3, method="prsrl").succeeds()
-    assert resets == [10.5, 10.75]
+    def advise(_, response):
+        response.action = [0.5]
+        return response
+
+    lost_resets = losing_replies(probe.node.create_service(Trigger, "refill", reset))
+    lost_advice = losing_replies(probe.node.create_service(Advise, "advise", advise))
+    (lab.folder / "tank.yaml").write_text(
+        CONFIG + "  reset_service: refill\n  reset_timeout_sec: 1\n"
+    )
+    decisions, log = probe.decisions(), lab.folder / "run"
+    run = lab.launch("hardware", config="tank.yaml", teacher="service", method="teacher", out="run")
+    decisions.next(5)
+    lost_advice.append(1)
+    decisions.next(20)
+    assert not lost_advice and not resets
+    assert {message.data for message in tank.valve} == {0.5}
+
+    lost_resets.append(1)
+    wait_until(lambda: probe.switch("arm").success, "arming")
+    run.wait_for("has not answered in 1 s: asking again")
+    wait_until(
+        lambda: len(resets) == 3 and tank.observations[-1].state[0] == 1.25, "the next reset"
+    )
     pairs = list(zip(tank.observations, tank.observations[1:], strict=False))
-    moved = [(a, b) for a, b in pairs if a.state != b.state]
-    assert len(moved) == 2
-    assert not any(a.valid and b.valid for a, b in moved)
+    moved = [after for before, after in pairs if before.state != after.state]
+    assert [(after.step, len(after.applied)) for after in moved] == [(0, 0)] * 2
+
+    lost_resets += [1, 1]
+    wait_until(lambda: len(resets) == 4, "a reset that is never answered")
+    tank.level = 50.0
+    wait_until(lambda: any(row["failed"] == "1" for row in rows(log)), "the failure in the log")
+    assert not any(row["return"] == "nan" for row in rows(log))

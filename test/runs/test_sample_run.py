@@ -53,7 +53,7 @@ def test_it_has_a_report(run):
 def test_it_goes_on_learning(run):
     before = rows(run)
     assert main(["train", f"resume:={run}", f"episodes:={len(before) + 3}"]) == 0
-    assert rows(run)[:-3] == before
+    assert rows(run)[:-3] == [row | {"note": ""} for row in before]
     added = rows(run)[-3:]
     assert not any(int(row["failed"]) for row in added)
     assert max(float(row["return"]) for row in added) > float(before[0]["return"]) / 10

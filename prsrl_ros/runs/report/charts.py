@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from prsrl_ros.learning.experience import Source
+from prsrl_ros.runs.episode_log import scored
 from prsrl_ros.runs.report.gate import DISTANCES, gate_curve
 from prsrl_ros.runs.report.plot import PERCENT, Axis, Plot, number, thinned
 from prsrl_ros.runs.report.run import Run
@@ -20,7 +21,7 @@ _LEAST_IN_BIN = 5
 
 def learning_curve(run: Run) -> Plot:
     """The line joins the learner's episodes, from the last one of the teacher's before them."""
-    kept = [row for row in run.rows if not row.failed]
+    kept = [row for row in scored(run.rows) if not row.failed]
     first = next((index for index, row in enumerate(kept) if row.learner_share), len(kept))
     learned = [row for row in kept if row.learner_share]
     joined = kept[:first][-1:] + learned if learned else kept

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from prsrl_ros.learning.experience import EMPTY, Array
 from prsrl_ros.plants.catalog import Problem
-from prsrl_ros.runs.episode_log import Row, count_failures
+from prsrl_ros.runs.episode_log import Row, count_failures, scored
 from prsrl_ros.runs.summary import policy_rows
 from prsrl_ros.runs.traces import Trace
 from prsrl_ros.settings import Settings
@@ -46,7 +46,7 @@ class Run:
     @cached_property
     def teacher_rows(self) -> list[Row]:
         """The episodes that the teacher drove alone, to their end."""
-        return [row for row in self.rows if row.teacher_share == 1 and not row.failed]
+        return [row for row in scored(self.rows) if row.teacher_share == 1 and not row.failed]
 
     @cached_property
     def last_rows(self) -> list[Row]:
@@ -64,7 +64,7 @@ class Run:
         """None if one of them failed, as a short crash can have the highest return."""
         if count_failures(self.last_rows):
             return None
-        return mean([row.total_reward for row in self.last_rows])
+        return mean([row.total_reward for row in scored(self.last_rows)])
 
     @property
     def last_share(self) -> float | None:

@@ -1,0 +1,5 @@
+# From the bridge to the multiplexer: send this to the robot in the controller's place.
+
+uint8[] command     # a serialised message of the robot's type; empty gives the robot back
+bool corrects       # it is the controller's latest with a correction, which release takes back
+float64 period_sec  # of the bridge, by which the multiplexer tells that it is late

@@ -1,0 +1,114 @@
+"""The multiplexer node: the controller's messages go to the robot, unless a run is driving.
+
+It belongs to the robot and outlives every run, so it shares neither their settings nor their end.
+"""
+
+import math
+import sys
+
+import rclpy
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.clock import Clock, ClockType
+from rclpy.executors import ExternalShutdownException
+from rclpy.node import Node
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+
+from prsrl_interfaces.msg import Override
+from prsrl_ros.errors import InputError
+from prsrl_ros.nodes.inputs import message_type
+from prsrl_ros.robot.section import Section
+from prsrl_ros.robot.switch import OVERRIDE_SUFFIX, Switch
+
+_DEPTH = 100
+_ADAPT_SEC = 0.1
+_PARAMETERS = {
+    "type": "The type of the robot's command, such as geometry_msgs/msg/Twist",
+    "teacher_topic": "Where the controller publishes: robot.teacher.topic",
+    "command_topic": "Where the robot listens: robot.command.topic",
+}
+
+
+class MultiplexerNode(Node):
+    """Messages pass as bytes, so any type will do and none is changed."""
+
+    def __init__(self) -> None:
+        super().__init__("multiplexer")
+        given = Section("multiplexer", self._declare_parameters(), " ".join(_PARAMETERS))
+        self._type = message_type(given.message_type("type"))
+        self._teacher = self.resolve_topic_name(given.graph_name("teacher_topic"))
+        command = self.resolve_topic_name(given.graph_name("command_topic"))
+        if command == self._teacher:
+            raise InputError(f"teacher_topic and command_topic are both {command}: remap one")
+
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self._time = self.get_clock() if self.get_parameter("use_sim_time").value else steady
+        self._switch = Switch[bytes](self.create_publisher(self._type, command, _DEPTH).publish)
+        self._timeout = self.create_timer(1.0, self._release, clock=self._time, autostart=False)
+        self._subscribe(ReliabilityPolicy.RELIABLE)
+        self.create_subscription(Override, command + OVERRIDE_SUFFIX, self._on_override, 1)
+        self._adapting = self.create_timer(_ADAPT_SEC, self._adapt, clock=steady)
+        self.get_logger().info(f"passing {self._teacher} on to {command}")
+
+    def _declare_parameters(self) -> dict[str, str]:
+        for name, description in _PARAMETERS.items():
+            descriptor = ParameterDescriptor(description=description, read_only=True)
+            self.declare_parameter(name, "", descriptor)
+        return {name: value for name in _PARAMETERS if (value := self.get_parameter(name).value)}
+
+    def _subscribe(self, reliability: ReliabilityPolicy) -> None:
+        qos = QoSProfile(depth=_DEPTH, reliability=reliability)
+        self._subscription = self.create_subscription(
+            self._type, self._teacher, self._on_controller, qos, raw=True
+        )
+
+    def _adapt(self) -> None:
+        """Only a best-effort subscription hears a best-effort controller."""
+        offers = [end.qos_profile for end in self.get_publishers_info_by_topic(self._teacher)]
+        if any(qos.reliability == ReliabilityPolicy.BEST_EFFORT for qos in offers):
+            self._adapting.cancel()
+            self.destroy_subscription(self._subscription)
+            self._subscribe(ReliabilityPolicy.BEST_EFFORT)
+            self.get_logger().info(f"{self._teacher} is best effort, and so are we now")
+
+    def _on_controller(self, message: bytes) -> None:
+        self._switch.hear_controller(message, self._now_sec())
+        self._set_timeout()
+
+    def _on_override(self, override: Override) -> None:
+        if not override.command:
+            self._release()
+            return
+        command = override.command.tobytes()
+        self._switch.override(command, override.corrects, override.period_sec, self._now_sec())
+        self._set_timeout()
+
+    def _release(self) -> None:
+        self._switch.release(self._now_sec())
+        self._set_timeout()
+
+    def _set_timeout(self) -> None:
+        if math.isinf(self._switch.due_sec):
+            self._timeout.cancel()
+        else:
+            self._timeout.timer_period_ns = max(
+                int(1e9 * (self._switch.due_sec - self._now_sec())), 1
+            )
+            self._timeout.reset()
+
+    def _now_sec(self) -> float:
+        return float(self._time.now().nanoseconds / 1e9)
+
+
+def main() -> int:
+    rclpy.init()
+    try:
+        rclpy.spin(MultiplexerNode())
+    except InputError as error:
+        print(f"[ERROR] [multiplexer]: {error}", file=sys.stderr)
+        return error.status
+    except (KeyboardInterrupt, ExternalShutdownException):
+        pass
+    except Exception:
+        if rclpy.ok():  # otherwise a signal has shut ROS down in mid-callback
+            raise
+    return 0
