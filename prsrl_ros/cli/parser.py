@@ -60,6 +60,11 @@ def make_parser() -> argparse.ArgumentParser:
     sweep.add_argument("--jobs", type=int, metavar="N", help="runs at a time [one for each core]")
     sweep.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
 
+    init = command("init", "draft a robot's config from its topics (out:=FILE)", settings=False)
+    init.add_argument("bag", nargs="?", help="read this, and do not listen to the running robot")
+    init.add_argument("--teacher", default="", metavar="TOPIC", help="your controller's output")
+    init.add_argument("--seconds", type=float, help="how much to hear [20; of a bag, 300]")
+
     check = command("check", "listen to a robot and check its config, without moving it")
     check.add_argument("config", help="the robot's parameter file")
     return parser

@@ -62,7 +62,12 @@ class AdaptiveSubscription:
         return list(self._node.get_publishers_info_by_topic(self.name))
 
     def adapt(self) -> None:
-        if time.monotonic() - self._adapted_at >= _ADAPT_SEC and (publishers := self.publishers()):
+        """Call often: it looks at the publishers once a second, and until there is one."""
+        if time.monotonic() - self._adapted_at >= _ADAPT_SEC:
+            self.meet_publishers()
+
+    def meet_publishers(self) -> None:
+        if publishers := self.publishers():
             self._adapted_at = time.monotonic()
             self._meet([publisher.qos_profile for publisher in publishers])
 

@@ -131,7 +131,7 @@ class Field:
             try:
                 value = getattr(value, part)
             except AttributeError:
-                raise InputError(f"{self}: {unknown('field', part, _attributes(value))}") from None
+                raise InputError(f"{self}: {unknown('field', part, attributes(value))}") from None
             if key is not None:
                 index = key if isinstance(key, int) else self._joint_index(message, key)
                 if not _is_array(value):
@@ -165,7 +165,7 @@ def numbers(message: Any, prefix: str = "") -> Iterator[tuple[str, float]]:
         for index, item in enumerate(message):
             yield from numbers(item, f"{prefix}[{index}]")
     else:
-        for part in _attributes(message):
+        for part in attributes(message):
             if part not in ("header", "layout"):
                 yield from numbers(getattr(message, part), f"{prefix}.{part}".lstrip("."))
 
@@ -175,7 +175,7 @@ def _key(text: str) -> int | str | None:
     return int(key) if re.fullmatch(r"-?\d{1,9}", key) else key if text else None
 
 
-def _attributes(message: Any) -> list[str]:
+def attributes(message: Any) -> list[str]:
     if hasattr(message, "get_fields_and_field_types"):
         return list(message.get_fields_and_field_types())
     return [name for name in getattr(message, "__dict__", ()) if not name.startswith("_")]

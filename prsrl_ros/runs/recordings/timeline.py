@@ -29,6 +29,7 @@ class Timeline:
         else:
             recorded_ns, told_sec = _stamps_at_another_pace(bag, sensors)
         steps = np.diff(told_sec, prepend=told_sec[:1])
+        self.is_simulated = bool(recorded_ns)
         self._recorded_ns = recorded_ns
         self._told_sec = array("d", np.cumsum(np.maximum(steps, 0)))
         self._resets_ns = [recorded_ns[index] for index in np.flatnonzero(steps < 0)]
@@ -38,7 +39,7 @@ class Timeline:
         """Since the first message that was asked about. Ask in order of time."""
         if self._origin_ns is None:
             self._origin_ns = recorded_ns
-        if not self._recorded_ns:
+        if not self.is_simulated:
             return (recorded_ns - self._origin_ns) / 1e9
         self.resets = bisect_right(self._resets_ns, recorded_ns)
         return self._told(recorded_ns) - self._told(self._origin_ns)
