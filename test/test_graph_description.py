@@ -16,8 +16,11 @@ LAB = {
 }
 
 
-def test_a_simulation_takes_no_way_out_from_the_environment():
+def test_a_simulation_takes_no_way_out_from_the_environment(capsys):
+    with pytest.raises(InputError, match="rmw_zenoh_cpp cannot promise: give network:=true"):
+        node_environment(resolve({"teacher": "service"}), LAB)
     environment = node_environment(resolve({}), LAB | {"ROS_DOMAIN_ID": "7"})
+    assert "network:=true runs it on rmw_zenoh_cpp" in capsys.readouterr().err
     assert not environment.items() & LAB.items()
     assert environment["ROS_AUTOMATIC_DISCOVERY_RANGE"] == "LOCALHOST"
     assert environment["ROS_DOMAIN_ID"] == "7"

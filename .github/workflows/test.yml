@@ -73,5 +73,5 @@ jobs:
           python3 -c "import importlib.util; assert not importlib.util.find_spec('mcap')"
           record without_mcap
           apt-get install -y python3-pip
-          python3 -m pip install --break-system-packages "mcap>=1.5"
+          python3 -m pip install --user --break-system-packages "mcap>=1.7"
           record with_mcap

@@ -1,5 +1,6 @@
 """The environment of a node's process."""
 
+import sys
 from collections.abc import Mapping
 from importlib import metadata
 from importlib.util import find_spec
@@ -46,9 +47,21 @@ def node_environment(settings: Settings, inherited: Mapping[str, str]) -> dict[s
     for name in _WAYS_OUT:
         environment.pop(name, None)
     if not environment.get("RMW_IMPLEMENTATION", _CONFINABLE[0]).startswith(_CONFINABLE):
-        del environment["RMW_IMPLEMENTATION"]
+        _set_aside(environment.pop("RMW_IMPLEMENTATION"), settings)
     profile = str(share_path("config", "fastdds_local.xml"))
     return environment | _CONFINED | {_profile_variable(): profile}
+
+
+def _set_aside(middleware: str, settings: Settings) -> None:
+    """The default middleware can stand in only for a graph that needs none of the user's nodes."""
+    cause = f"a simulation stays on this machine, which {middleware} cannot promise"
+    if settings.teacher_kind != "code" or settings.nodes or settings.record_topics:
+        raise InputError(f"{cause}: give network:=true, so that your own nodes can reach it")
+    print(
+        f"prsrl: {cause}. It runs on the default middleware, where your tools do not see it; "
+        f"network:=true runs it on {middleware}.",
+        file=sys.stderr,
+    )
 
 
 def _profile_variable() -> str:

@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections import OrderedDict
+from collections import Counter, OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from importlib.util import find_spec
@@ -15,7 +15,7 @@ from rclpy.subscription import Subscription
 from std_msgs.msg import String
 
 from prsrl_interfaces.msg import CaseBaseStatus, RecorderStatus
-from prsrl_ros.errors import InputError
+from prsrl_ros.errors import InputError, RunError
 from prsrl_ros.nodes import topics
 from prsrl_ros.nodes.base import RunNode
 from prsrl_ros.nodes.definitions import definition, type_name
@@ -62,6 +62,7 @@ class RecorderNode(RunNode):
         self._times: dict[Channel, int] = {}
         self._reached = {topic.name: (0, 0) for topic in _STEP_TOPICS}
         self._ending: tuple[int, int] | None = None  # of an episode that is not yet reported
+        self._unrecorded: Counter[int] = Counter()  # observations, by episode
         self._status = RecorderStatus()
         self._statuses = self.advertise(RECORDER_STATUS)
         self.subscribe(topics.CASE_BASE_STATUS, self._open)
@@ -165,7 +166,15 @@ class RecorderNode(RunNode):
         if not self._is_repeat(name, data):
             self._write(self._channels[name], info["source_timestamp"], data)
             episode, step = layout.position(name, data)
+            if name == topics.OBSERVATION.name:
+                self._count(episode, step)
             self._reached[name] = (episode, step + (name != topics.OBSERVATION.name))
+
+    def _count(self, episode: int, step: int) -> None:
+        self._unrecorded[episode] -= 1
+        last_episode, last_step = self._reached[topics.OBSERVATION.name]
+        if step > (last_step + 1 if episode == last_episode else 0):
+            self.get_logger().error(f"the bag lacks steps before step {step} of episode {episode}")
 
     def _on_episode(self, name: str, data: bytes, info: Mapping[str, int]) -> None:
         """It gets a chunk of its own, so that a report need not read the steps around it."""
@@ -176,7 +185,8 @@ class RecorderNode(RunNode):
         self._write(self._channels[name], info["source_timestamp"], data)
         self._flush()
         if name == topics.EPISODE_RESULT.name:
-            self._ending = layout.position(name, data)
+            self._ending = episode, steps = layout.position(name, data)
+            self._unrecorded[episode] += steps + 1
         self._report()
 
     def _collect(self) -> None:
@@ -222,6 +232,8 @@ class RecorderNode(RunNode):
             bag.close()
         for topic in self._unheard:
             self.get_logger().warning(f"nothing published {topic}, so it is not in the bag")
+        if lost := (+self._unrecorded).total():
+            raise RunError(f"the bag lacks {lost:,} observations: the recorder fell too far behind")
 
 
 def _drain(subscriptions: Iterable[Subscription]) -> None:

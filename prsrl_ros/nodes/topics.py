@@ -9,6 +9,9 @@ from std_msgs.msg import Float64MultiArray, String
 
 from prsrl_interfaces import msg
 
+MOST_KEPT = 400
+"""Fast DDS 2.14.6 and 3.2.4 onwards keep no more than this of a topic, whatever its depth."""
+
 
 @dataclass(frozen=True)
 class Topic:
@@ -23,10 +26,10 @@ class Topic:
         return QoSProfile(depth=10)
 
 
-OBSERVATION = Topic("observation", msg.Observation, kept=1000)
-COMMAND = Topic("command", msg.Command, kept=1000)
-DECISION = Topic("decision", msg.Decision, kept=1000)
-EPISODE_RESULT = Topic("episode_result", msg.EpisodeResult, kept=1000)
+OBSERVATION = Topic("observation", msg.Observation, kept=MOST_KEPT)
+COMMAND = Topic("command", msg.Command, kept=MOST_KEPT)
+DECISION = Topic("decision", msg.Decision, kept=MOST_KEPT)
+EPISODE_RESULT = Topic("episode_result", msg.EpisodeResult, kept=MOST_KEPT)
 PROGRESS = Topic("progress", msg.EpisodeResult)
 CASE_BASE_STATUS = Topic("case_base_status", msg.CaseBaseStatus, kept=100)
 RUN_STATUS = Topic("run_status", msg.RunStatus, kept=1)

@@ -49,6 +49,21 @@ def test_the_bag_has_every_step_though_the_recorder_freezes(lab, probe):
     assert from_bag.traces[1].distances == pytest.approx(from_folder.traces[1].distances)
 
 
+def test_steps_that_a_frozen_recorder_loses_in_real_time_are_counted(lab, probe):
+    seen = probe.listen(topics.PROGRESS.type, "progress")
+    settings = {"method": "teacher", "realtime": True, "rate_hz": 400, "episodes": 1, "steps": 1500}
+    run = lab.launch(**settings, record=True, out="run")
+    wait_until(lambda: seen and seen[-1].steps, "the first steps")
+    os.kill(run.node("recorder"), signal.SIGSTOP)
+    frozen_at = seen[-1].steps
+    wait_until(lambda: seen[-1].steps > frozen_at + 2 * topics.MOST_KEPT, "the history to overflow")
+    os.kill(run.node("recorder"), signal.SIGCONT)
+    assert run.wait() == 1
+    (row,) = rows(lab.folder / "run")
+    lost = int(row["steps"]) + 1 - len(decoded(lab.folder / "run/bag")["/recorded/observation"])
+    assert lost and f"the bag lacks {lost:,} observations" in run.output
+
+
 def test_hardware_is_recorded_by_default_and_playing_it_back_commands_nothing(lab, probe):
     lab.script(EXAMPLE / "robot.py")
     lab.script(EXAMPLE / "controller.py")

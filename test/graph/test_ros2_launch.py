@@ -93,9 +93,13 @@ def test_a_launch_file_that_includes_ours_keeps_its_controller(lab, probe, endin
             <arg name="steps" value="20"/>
             <arg name="episodes" value="{episodes}"/>
           </include>
+          <arg name="namespace" default="later"/>
+          <push-ros-namespace namespace="$(var namespace)"/>
+          <log message="our own namespace is $(var namespace)"/>
         </launch>""")
     sources = probe.listen(String, "thrust/source")
     run = lab.start("ros2", "launch", "robot.launch.xml")
+    run.wait_for("our own namespace is later")
     run.wait_for("episode 1/")
     if ending == "bridge killed":
         os.kill(run.node("bridge"), signal.SIGKILL)

@@ -16,7 +16,7 @@ require_launch()
 
 import launch_testing  # noqa: E402
 from launch import LaunchDescription, actions  # noqa: E402
-from launch_ros.actions import PushRosNamespace  # noqa: E402
+from launch_ros.actions import PushRosNamespace, SetParameter  # noqa: E402
 from launch_testing.actions import ReadyToTest  # noqa: E402
 from launch_testing.asserts import assertExitCodes  # noqa: E402
 from launch_testing.util import KeepAliveProc  # noqa: E402
@@ -26,18 +26,22 @@ SETTINGS = {"episodes": "3", "steps": "40", "seed": "5", "k": "6", "sigma": "9e-
 
 
 @pytest.mark.launch_test
-@launch_testing.parametrize("plant", ["helicopter", "business"])
-def generate_test_description(plant):
+@launch_testing.parametrize(
+    "plant, passed, namespace", [("helicopter", "rig", "lab.rig"), ("business", "lab", "lab")]
+)
+def generate_test_description(plant, passed, namespace):
+    """The second is Nav2's way: it pushes a namespace, and passes the same one on."""
     scratch = tempfile.TemporaryDirectory()
     out = Path(scratch.name) / "run"
     own = Lab(scratch.name).environment.items() - os.environ.items()
     included = actions.IncludeLaunchDescription(
         str(share_path("launch", f"{plant}.launch.py")),
-        launch_arguments=(SETTINGS | {"out": str(out)}).items(),
+        launch_arguments=(SETTINGS | {"out": str(out), "namespace": passed}).items(),
     )
     description = [
         *(actions.SetEnvironmentVariable(name, value) for name, value in own),
-        actions.GroupAction([PushRosNamespace("lab"), included]),
+        actions.DeclareLaunchArgument("robot", default_value="waffle"),
+        actions.GroupAction([PushRosNamespace("lab"), SetParameter("foreign", 1), included]),
         KeepAliveProc(),
         ReadyToTest(),
     ]
@@ -45,8 +49,8 @@ def generate_test_description(plant):
 
 
 class TestWhileRunning(unittest.TestCase):
-    def test_the_run_finishes_in_the_pushed_namespace(self, proc_output, proc_info):
-        proc_output.assertWaitFor("[lab.monitor]: episode 3/3", timeout=120)
+    def test_the_run_finishes_in_the_pushed_namespace(self, proc_output, proc_info, namespace):
+        proc_output.assertWaitFor(f"[{namespace}.monitor]: episode 3/3", timeout=120)
         for name in NODES:
             proc_info.assertWaitForShutdown(f"prsrl_{name}", timeout=30)
 
