@@ -20,7 +20,8 @@ ROOT = Path(__file__).resolve().parent
 MANIFEST = ElementTree.parse(ROOT / "package.xml").getroot()
 NODES = ["plant", "teacher", "case_base", "learner", "monitor", "recorder", "bridge"]
 TEST_TOOLS = ["pytest>=7,<9", "pytest-timeout"]  # Jazzy's launch_testing crashes pytest 9
-LINTERS = ["mypy>=2.5,<2.6", "ruff>=0.17,<0.18", "types-PyYAML"]
+# Each release of NumPy changes its type stubs, and so what mypy finds.
+LINTERS = ["mypy>=2.5,<2.6", "numpy<2.6", "ruff>=0.17,<0.18", "types-PyYAML"]
 GENERATORS = "share/rosidl_default_generators"
 
 

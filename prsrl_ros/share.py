@@ -1,5 +1,7 @@
 """Where the package's launch and configuration files are, found without importing ROS."""
 
+import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from prsrl_ros.errors import RunError
@@ -19,3 +21,10 @@ def share_path(*parts: str) -> Path:
         if (prefix / "share" / "prsrl_ros").is_dir():
             return prefix.joinpath("share", "prsrl_ros", *parts)
     raise RunError(f"no share/prsrl_ros folder above {package}: reinstall the package")
+
+
+def definition_file(name: str, prefixes: Iterable[Path]) -> Path | None:
+    """The file of a type such as `nav_msgs/msg/Path`, in a sourced prefix, or in `prefixes`."""
+    sourced = filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep))
+    files = (Path(prefix, "share", f"{name}.msg") for prefix in (*sourced, *prefixes))
+    return next((file for file in files if file.is_file()), None)

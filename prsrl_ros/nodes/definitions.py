@@ -1,12 +1,12 @@
 """Message definitions in the form that bags embed."""
 
-import os
 import re
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from prsrl_ros.nodes.inputs import message_type
+from prsrl_ros.share import definition_file
 
 _SEPARATOR = "\n" + "=" * 80 + "\nMSG: "
 
@@ -33,6 +33,4 @@ def definition(name: str) -> bytes:
 def _file(name: str) -> Path | None:
     """In a sourced prefix, or else in the one that holds the Python package, as with wheels."""
     package = Path(str(import_module(name.partition("/")[0]).__file__))
-    sourced = filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep))
-    files = (prefix / "share" / f"{name}.msg" for prefix in [*map(Path, sourced), *package.parents])
-    return next((file for file in files if file.is_file()), None)
+    return definition_file(name, package.parents)

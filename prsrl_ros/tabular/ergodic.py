@@ -26,7 +26,7 @@ class Moldovan:
         self.world, self.options, self.rng = world, options, rng
         self.visited = np.zeros(world.shape[0], dtype=bool)
         self.seen = self.visited.copy()
-        self._plan = np.zeros(world.shape)
+        self._plan: Floats = np.zeros(world.shape)
         self._stale = True
         self._arrive(world.start)
 

@@ -84,6 +84,7 @@ def test_a_table_as_people_save_it_reads_like_a_clean_one(tmp_path, text):
         (with_column("Timestamp", range(0, 600, 100)), r"by 100 s a row.*'time \(ms\)'"),
         (with_column("t", [0, 0.1, "", 0.3, 0.4, 0.5]), "line 4: t '' is empty"),
         (with_column("time (m)", range(6)), "is in m, and must be in s"),
+        (f"note,{HEADER},1,2,3\n,2,2,3\nTotal,3,4,6\n", "line 4: 'Total' is no step"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
     ],
     ids=lambda value: value if len(value) < 60 else "table",

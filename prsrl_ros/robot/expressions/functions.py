@@ -17,6 +17,10 @@ from prsrl_ros.robot.signals import Kind
 NUMBER, POSE, VECTOR, PATH, SCAN = Kind.NUMBER, Kind.POSE, Kind.VECTOR, Kind.PATH, Kind.SCAN
 
 
+class NamedFrame(Pose):
+    """The origin of a frame whose name is written in the expression."""
+
+
 class Function(NamedTuple):
     compute: Callable[..., Any]
     takes: tuple[Kind, ...] = (NUMBER,)
@@ -51,13 +55,9 @@ def _vector_in(frames: FrameTree, vector: Pose, viewer: Pose) -> Pose:
 
 
 def _check_named(pose: Pose, viewer: Pose) -> None:
-    """Only `NamedFrame`s need this: two messages without frames are taken to share one."""
+    """Two messages are taken to share a frame if one names none, but a named frame is meant."""
     if isinstance(viewer, NamedFrame) and not pose.frame:
         raise ValueError(f"its message names no frame, so it cannot be put in {viewer.frame}")
-
-
-class NamedFrame(Pose):
-    """The origin of a frame whose name is written in the expression."""
 
 
 def _distance(frames: FrameTree, pose: Pose, viewer: Pose) -> float:

@@ -1,6 +1,5 @@
 """Turning a bag's bytes into messages, through the type system of the rosbags library."""
 
-import os
 import re
 import sys
 from collections.abc import Callable
@@ -10,6 +9,7 @@ from typing import Any
 
 from prsrl_ros.errors import InputError, require
 from prsrl_ros.runs.bags.layout import Channel
+from prsrl_ros.share import definition_file
 
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"  # which no CDR starts with
 _IDL_PARTS = re.compile(r"^={80}\nIDL: .*\n", re.MULTILINE)
@@ -70,11 +70,8 @@ def _standard(typesys: Any) -> dict[str, Any]:
 
 
 def _installed(typesys: Any, name: str) -> Any:
-    sourced = filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep))
-    for prefix in (*sourced, sys.prefix):
-        file = Path(prefix, "share", f"{name}.msg")
-        if re.fullmatch(r"\w+/msg/\w+", name) and file.is_file():
-            return typesys.get_types_from_msg(file.read_text(encoding="utf-8"), name)[name]
+    if re.fullmatch(r"\w+/msg/\w+", name) and (file := definition_file(name, [Path(sys.prefix)])):
+        return typesys.get_types_from_msg(file.read_text(encoding="utf-8"), name)[name]
     raise InputError(
         f"the bag holds no definition of {name}: source the workspace that has "
         f"{name.partition('/')[0]}"

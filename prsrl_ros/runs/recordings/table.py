@@ -19,6 +19,7 @@ _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 100  # lines
 _HEADING = re.compile(r"[#%\s]*(.*?)\s*(?:\((.*)\)|\[(\D.*)\])?\s*", re.DOTALL)
 _NUMERIC = re.compile(r"""[\s"'−–+-]*[.,]?\d[\d.,eE\s"'+-]*""")
+_SUMMARY = re.compile(r"((grand |sub)?totals?|sum|average|mean):?", re.IGNORECASE)
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]|#N/A")
 _TYPOGRAPHY = str.maketrans("−–", "--", " \u00a0\u202f'’")
 
@@ -65,6 +66,8 @@ class Table:
             elif any(cells) and not _is_comment(cells, len(header), numeric):
                 if any(cells[len(header) :]):
                     raise InputError(f"{path}, line {line} has more cells than the header")
+                if _SUMMARY.fullmatch(label := next(filter(None, cells))):
+                    raise InputError(f"{path}, line {line}: '{label}' is no step: delete that row")
                 cells += [""] * (len(header) - len(cells))
                 self.lines.append(line)
                 for name, place in places.items():

@@ -65,7 +65,7 @@ def gate(run: Run) -> Plot | None:
     across = Axis(_GATE_BINS, margin=0)
     plot = Plot(across, PERCENT, _HALF, "risk", "distance to the nearest case / θ", "%")
     counts = np.histogram(distances, _GATE_BINS)[0]
-    heights = 60 * counts / max(counts.max(), 1)
+    heights = 60 * counts / max(int(counts.max()), 1)
     plot.area(_GATE_BINS.repeat(2)[1:-1], heights.repeat(2), "known")
     if curve is not None:
         plot.line(DISTANCES, 100 * curve, "ink bold")

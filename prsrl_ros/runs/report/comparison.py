@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -52,7 +53,7 @@ class Group:
         values = (getattr(run, figure) for run in self.runs)
         return mean([value for value in values if value is not None])
 
-    def by_episode(self, value: Callable[[Row], float]) -> np.ma.MaskedArray:
+    def by_episode(self, value: Callable[[Row], float]) -> "np.ma.MaskedArray[Any, Any]":
         """Shape (runs, episodes); masked where a run had ended, or `value` is NaN."""
         table = np.full((len(self.runs), max(len(run.rows) for run in self.runs)), np.nan)
         for line, run in zip(table, self.runs, strict=True):
