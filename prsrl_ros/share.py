@@ -26,5 +26,5 @@ def share_path(*parts: str) -> Path:
 def definition_file(name: str, prefixes: Iterable[Path]) -> Path | None:
     """The file of a type such as `nav_msgs/msg/Path`, in a sourced prefix, or in `prefixes`."""
     sourced = filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep))
-    files = (Path(prefix, "share", f"{name}.msg") for prefix in (*sourced, *prefixes))
+    files = (prefix / "share" / f"{name}.msg" for prefix in (*map(Path, sourced), *prefixes))
     return next((file for file in files if file.is_file()), None)
