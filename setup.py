@@ -151,7 +151,7 @@ setup(
         "fast": ["numba>=0.59"],
         "dask": ["dask[distributed]>=2024.1"],
         "test": TEST_TOOLS,  # colcon picks its test runner from this extra
-        "dev": [*TEST_TOOLS, *LINTERS, "matplotlib", "psutil"],
+        "dev": [*TEST_TOOLS, *LINTERS, "matplotlib", "mujoco", "psutil"],
     },
     entry_points={
         "console_scripts": [

@@ -3,7 +3,6 @@
 import math
 from abc import abstractmethod
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 from std_msgs.msg import String
@@ -20,16 +19,12 @@ from prsrl_ros.plants.tally import EpisodeResult
 from prsrl_ros.robot.advice import Presence
 from prsrl_ros.robot.arbiter import Arbiter, Verdict
 from prsrl_ros.robot.findings import Finding, Level, failures
+from prsrl_ros.robot.operation import Period
 from prsrl_ros.robot.rules import make_rules
 
 _REMINDER_SEC = 3.0
 _SUSPENDED = "the launcher is suspended"
 _NO_PROPOSAL = Choice(Source.NONE, "", math.inf, 1.0, EMPTY)
-
-
-class Period(NamedTuple):
-    observation: Observation
-    is_step: bool = True  # otherwise the run waits, and only the teacher hears of it
 
 
 class ArbitratingNode(ReportingNode):

@@ -1,28 +1,24 @@
 """The bridge node: a real robot in the plant's place."""
 
-import math
 import time
 
 from prsrl_interfaces import msg
-from prsrl_ros.learning.experience import Array, Ending, Observation, Source
-from prsrl_ros.nodes.arbitrating import ArbitratingNode, Period
+from prsrl_ros.learning.experience import Array, Observation
+from prsrl_ros.nodes.arbitrating import ArbitratingNode
 from prsrl_ros.nodes.command_port import CommandPort
 from prsrl_ros.nodes.resets import Resets
 from prsrl_ros.nodes.robot_link import RobotLink
 from prsrl_ros.nodes.teacher_feeds import TopicTeacher
 from prsrl_ros.plants.catalog import make_problem
 from prsrl_ros.plants.tally import EpisodeResult
-from prsrl_ros.robot import Sample
-from prsrl_ros.robot.advice import Presence
-from prsrl_ros.robot.arbiter import STALL_PERIODS, Verdict
+from prsrl_ros.robot.arbiter import Verdict
 from prsrl_ros.robot.findings import Finding, Level
+from prsrl_ros.robot.operation import Period
 from prsrl_ros.robot.outlet import Backing, Outlet
-from prsrl_ros.robot.slices import Slices
 from prsrl_ros.settings import Settings
 
 _CLOCK_STALL_SEC = 1.0
 _SUSPENDED_SEC = 2.0  # a stall this long is no passing load: Ctrl-Z stops all of ros2 launch
-_GRACE_PERIODS, _LEAST_GRACE_SEC = 3, 0.5  # for the inputs to speak again after a break
 
 
 class BridgeNode(ArbitratingNode):
@@ -34,7 +30,8 @@ class BridgeNode(ArbitratingNode):
         self._link = link = RobotLink(self, problem, self.arbiter)
         robot, rules = link.robot, self.arbiter.rules
         self.teacher = link.teacher
-        self._slices = Slices(settings.steps, rules.period_sec, lambda: link.sampler.cause)
+        self._operation = link.operation
+        self._operation.on_trouble = self._on_trouble
         port = CommandPort(self, link.command_type, link.neighbours.command, rules.period_sec)
         self._outlet = Outlet(robot.command, rules, link.command_type, port)
         if isinstance(link.teacher, TopicTeacher):
@@ -46,9 +43,6 @@ class BridgeNode(ArbitratingNode):
                 self, robot.reset_service, robot.reset_timeout_sec, self._on_reset
             )
         self._resetting = False  # from the request until the sensors have spoken again
-        self._may_reset = False
-        self._after_break = False  # the last period was no step
-        self._grace_ends_sec = -math.inf
         self._ticked_sec = self.now_sec()
         self._ticked_at = time.monotonic()
 
@@ -63,7 +57,7 @@ class BridgeNode(ArbitratingNode):
             return "/clock to advance, as use_sim_time is on"
         if self._resetting:
             return "the reset to finish"
-        return "the teacher, which is idle" if self._after_break else super().awaited()
+        return "the teacher, which is idle" if self._operation.waiting else super().awaited()
 
     def chores(self) -> None:
         self._link.poll()
@@ -90,103 +84,71 @@ class BridgeNode(ArbitratingNode):
 
     def tick(self) -> None:
         now_sec = self.now_sec()
-        self._elapsed_sec = elapsed_sec = now_sec - self._ticked_sec
+        elapsed_sec = now_sec - self._ticked_sec
         self._ticked_sec, self._ticked_at = now_sec, time.monotonic()
         if elapsed_sec < 0:
             self.get_logger().warning(f"the clock jumped back by {-elapsed_sec:.3g} s")
             self.arbiter.shift_clock(elapsed_sec)
-            self._grace_ends_sec += elapsed_sec
             self.controls.disarm("clock_jump", "the clock jumped back")
         elif elapsed_sec > _SUSPENDED_SEC + self.arbiter.rules.period_sec:
             self.controls.disarm("suspended", f"the bridge stood still for {elapsed_sec:.3g} s")
+        self._link.watch_dead_man()
         super().tick()
 
     def first(self, episode: int, carry: Array) -> Observation:
-        observation = self._slices.start(episode, self._link.sample())
-        observation.valid &= not self._teacher_is_idle()
-        return observation
+        return self._operation.first(episode, self.now_sec())
 
     def next(self, verdict: Verdict) -> Period:
-        verdict, sample = self._link.outcome(verdict)
-        if self._resetting:
-            return self._during_reset(sample, verdict)
-        idle = self._teacher_is_idle()
-        on_time = 0 <= self._elapsed_sec < STALL_PERIODS * self.arbiter.rules.period_sec
-        if idle or not on_time:
-            self._begin_grace()
-        if (idle or self._is_excused(sample)) and not self._slices.fails(sample):
-            self._after_break = True
-            return Period(self._slices.skip(sample, verdict.action), is_step=False)
-
-        if sample.problem:
-            self.controls.disarm("bad_input", sample.problem)
-            self.get_logger().warning(sample.problem, throttle_duration_sec=5.0)
-        self._may_reset = armed = self.arbiter.armed
-        observation = self._slices.step(sample, verdict.action, verdict.source, armed)
-        if observation.ending is Ending.FAILURE:
-            failure = f"the robot failed: {self._link.sampler.cause}"
-            self.get_logger().error(failure)
-            self.controls.disarm("failure", failure)
-        robot = self._link.robot
-        unseen = verdict.source is Source.HUMAN and not (robot.human or robot.applied)
-        known = bool(len(verdict.action)) and not unseen
-        observation.valid &= known and on_time and not (idle or self._after_break)
-        self._after_break = False
-        return Period(observation)
+        """A reset may take the robot through its limits, but not leave it there."""
+        operation, resets = self._operation, self._resets
+        if not (resets and self._resetting):
+            return operation.next(verdict, self.now_sec())
+        if resets.overdue and operation.slices.fails(operation.latest):
+            resets.end("the robot failed while the reset service did not answer")
+        period = operation.during_reset(verdict, self.now_sec(), over=not resets.under_way)
+        self._resetting = not period.is_step
+        return period
 
     def next_episode(self, last: Observation) -> Period:
-        observation = self._slices.go_on(last)
-        if self._resets and self._may_reset:
+        observation = self._operation.slices.go_on(last)
+        if self._resets and self._operation.was_armed:
             self._resetting, observation.valid = True, False
             self._resets.request()
         return Period(observation, is_step=not self._resetting)
 
     def show_teacher(self, observation: msg.Observation) -> None:
         """A teacher that sees through us must not steer by a dead sensor: its advice runs out."""
-        if not self._link.latest.problem:
+        if not self._operation.latest.problem:
             super().show_teacher(observation)
 
     def apply(self, verdict: Verdict) -> None:
         now_sec = self.now_sec()
         self._outlet.send(verdict, now_sec)
-        if self._link.downstream:
-            self._link.downstream.note_sent(verdict.action, now_sec)
+        if self._operation.downstream:
+            self._operation.downstream.note_sent(verdict.action, now_sec)
 
     def result(self) -> EpisodeResult:
-        return self._slices.result()
+        return self._operation.slices.result()
 
-    def _during_reset(self, sample: Sample, verdict: Verdict) -> Period:
-        """A reset may take the robot through its limits, but not leave it there."""
-        assert self._resets
-        if self._resets.overdue and self._slices.fails(sample):
-            self._resets.end("the robot failed while the reset service did not answer")
-        elif not (self._resets.under_way or self._is_excused(sample)):
-            self._resetting = False
-            return Period(self._slices.restart(sample))
-        return Period(self._slices.skip(sample, verdict.action), is_step=False)
+    def _on_trouble(self, cause: str, details: str) -> None:
+        if not self.arbiter.latch:
+            self.controls.disarm(cause, details)
+        elif cause == "failure":
+            self.get_logger().error(details)
+        else:
+            self.get_logger().warning(details, throttle_duration_sec=5.0)
 
     def _on_reset(self, trouble: str) -> None:
         self._link.sampler.forget()
-        self._begin_grace(self._link.robot.reset_timeout_sec)
+        self._operation.allow(self._link.robot.reset_timeout_sec, self.now_sec())
         if trouble:
-            self.get_logger().error(trouble)
-            self.controls.disarm("reset_failed", trouble)
+            self._on_trouble("reset_failed", trouble)
 
     def _on_person(self, message: object, action: Array) -> None:
         self._outlet.hear_person(message, self.now_sec())
         self.arbiter.hear_person(action, self.now_sec())
         if self.arbiter.taken_over:
             self.follow()
-
-    def _teacher_is_idle(self) -> bool:
-        return self.arbiter.presence(self.now_sec()) is Presence.IDLE
-
-    def _begin_grace(self, least_sec: float = _LEAST_GRACE_SEC) -> None:
-        grace_sec = max(_GRACE_PERIODS * self.arbiter.rules.period_sec, least_sec)
-        self._grace_ends_sec = self.now_sec() + grace_sec
-
-    def _is_excused(self, sample: Sample) -> bool:
-        return bool(sample.problem) and self.now_sec() <= self._grace_ends_sec
 
     def _clock_stalled(self) -> bool:
         patience_sec = _CLOCK_STALL_SEC + 2 * self.arbiter.rules.period_sec

@@ -13,7 +13,6 @@ from prsrl_ros.plants.catalog import Problem
 from prsrl_ros.robot.arbiter import Arbiter
 from prsrl_ros.robot.findings import Finding, failures
 from prsrl_ros.robot.rules import make_rules
-from prsrl_ros.robot.slices import Slices
 
 _MOST_SEC = 8.0  # discovery can be slow
 
@@ -22,7 +21,7 @@ class CheckNode(RunNode):
     keeps_time = True
 
     def __init__(self, problem: Problem) -> None:
-        self._arbiter = arbiter = Arbiter(make_rules(problem))
+        arbiter = Arbiter(make_rules(problem))
         super().__init__(f"check_{os.getpid()}", problem.settings)
         own_service = ""
         if problem.settings.teacher_kind == "code":
@@ -31,7 +30,6 @@ class CheckNode(RunNode):
         self.link = RobotLink(self, problem, arbiter, own_service)
         self.findings: list[Finding] = []
         self._started = time.monotonic()
-        self._slices = Slices(1, problem.spec.period_sec)
         self.create_timer(problem.spec.period_sec, self._tick, clock=self.steady_clock)
 
     def chores(self) -> None:
@@ -45,10 +43,8 @@ class CheckNode(RunNode):
         """It belongs to no run."""
 
     def _tick(self) -> None:
-        self._arbiter.presence(self.now_sec())
-        sample = self.link.sample()
-        if not sample.problem:
-            observation = self._slices.start(1, sample)
+        observation = self.link.operation.first(1, self.now_sec())
+        if not self.link.operation.latest.problem:
             self.link.teacher.show(convert.observation_message(observation, self.stamp()))
 
 

@@ -9,7 +9,7 @@ from prsrl_interfaces import msg
 from prsrl_ros.errors import RunError
 from prsrl_ros.learning.experience import Array, Observation, Source
 from prsrl_ros.nodes import convert, topics
-from prsrl_ros.nodes.arbitrating import ArbitratingNode, Period
+from prsrl_ros.nodes.arbitrating import ArbitratingNode
 from prsrl_ros.nodes.scene import make_scene
 from prsrl_ros.nodes.teacher_feeds import ServiceTeacher, TopicTeacher
 from prsrl_ros.plants.catalog import make_problem
@@ -18,6 +18,7 @@ from prsrl_ros.plants.simulation import Simulation
 from prsrl_ros.plants.tally import EpisodeResult
 from prsrl_ros.robot.arbiter import Verdict
 from prsrl_ros.robot.findings import Finding
+from prsrl_ros.robot.operation import Period
 from prsrl_ros.settings import Settings
 
 

@@ -17,11 +17,11 @@ from prsrl_ros.nodes.shared_inputs import SharedInput
 from prsrl_ros.nodes.teacher_feeds import COMMAND_DEPTH, ServiceTeacher, TeacherFeed, TopicTeacher
 from prsrl_ros.nodes.topics import Topic
 from prsrl_ros.plants.catalog import Problem
-from prsrl_ros.robot import RobotConfig, Sample, Sampler
+from prsrl_ros.robot import RobotConfig
 from prsrl_ros.robot.advice import Presence
-from prsrl_ros.robot.arbiter import Arbiter, Verdict
-from prsrl_ros.robot.downstream import Downstream
+from prsrl_ros.robot.arbiter import Arbiter
 from prsrl_ros.robot.findings import Finding, Level
+from prsrl_ros.robot.operation import Operation
 
 
 def checked_robot(problem: Problem) -> RobotConfig:
@@ -40,12 +40,9 @@ class RobotLink:
         self.robot = robot = checked_robot(problem)
         robot.check_topics(node.resolve_topic_name)
         self.command_type = message_type(robot.command.type)
-        self.sampler = Sampler(robot)
-        self.latest: Sample = self.sampler.sample(node.now_sec())
+        self.operation = Operation(robot, arbiter, problem.settings.steps)
+        self.sampler = self.operation.sampler
         self.on_person: Callable[[Any, Array], None] = lambda message, action: None
-        self.downstream = (
-            Downstream(arbiter.rules, robot.applied.max_age_sec) if robot.applied else None
-        )
         self._node = node
         self._discovered_at = time.monotonic() + DISCOVERY_SEC
         self._problem = problem
@@ -70,23 +67,11 @@ class RobotLink:
             for name in sorted(sensors - robot.setpoint_inputs)
         ]
 
-    def sample(self, applied: Array | None = None) -> Sample:
+    def watch_dead_man(self) -> None:
         """Call once a period."""
-        now_sec = self._node.now_sec()
         if deadman := self.robot.deadman:
-            left_sec = self._held_until_sec - now_sec
+            left_sec = self._held_until_sec - self._node.now_sec()
             self._arbiter.hear_dead_man(held=0 <= left_sec <= deadman.max_age_sec + 1e-6)
-        self.latest = self.sampler.sample(now_sec, applied)
-        return self.latest
-
-    def outcome(self, verdict: Verdict) -> tuple[Verdict, Sample]:
-        """What the robot got in the period that `verdict` decided, and where that left it."""
-        if not (self.downstream and self.robot.applied and len(verdict.action)):
-            return verdict, self.sample(verdict.action)
-        if applied := self.downstream.applied(verdict, self._node.now_sec()):
-            return applied, self.sample(applied.action)
-        sample, unknown = self.sample(), f"{self.robot.applied.topic} does not say what was applied"
-        return verdict, sample._replace(reward=0.0, problem=sample.problem or unknown)
 
     def poll(self) -> None:
         self.sensing.adapt()
@@ -131,8 +116,8 @@ class RobotLink:
             self.on_person(message, action)
 
     def _on_applied(self, message: Any) -> None:
-        assert self.downstream
-        self.downstream.hear(self._action_in(message, "applied"), self._node.now_sec())
+        assert self.operation.downstream
+        self.operation.downstream.hear(self._action_in(message, "applied"), self._node.now_sec())
 
     def _action_in(self, message: Any, role: str) -> Array:
         try:
@@ -150,7 +135,7 @@ class RobotLink:
         self._arbiter.hear_dead_man(held=held)
 
     def _state_findings(self) -> list[Finding]:
-        sample, spec = self.latest, self._problem.spec
+        sample, spec = self.operation.latest, self._problem.spec
         if sample.problem:
             idle = self._arbiter.presence(self._node.now_sec()) is Presence.IDLE
             goalless = idle and self.sampler.faulty <= self.robot.setpoint_inputs

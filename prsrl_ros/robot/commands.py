@@ -1,5 +1,6 @@
 """The command message, and the topics on which others command or permit."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -109,17 +110,21 @@ class Command:
                     )
 
     def unmapped(self, message: Any, blank: Any) -> list[str]:
-        """The fields of someone's command that are set, and are no action.
+        """The fields of someone's command that are set to a number, and are no action.
 
         `blank` is a new message of the same type.
         """
         mapped = {entry.field.resolved(message) for entry in self.entries}
         turned = tuple(e.field.resolved(message) for e in self.entries if e.field.angle)
+        mapped.add("timestamp")
         defaults = dict(numbers(blank))
         return [
             path
             for path, value in numbers(message)
-            if path not in mapped and not path.startswith(turned) and value != defaults.get(path)
+            if path not in mapped
+            and not path.startswith(turned)
+            and value != defaults.get(path)
+            and math.isfinite(value)
         ]
 
 

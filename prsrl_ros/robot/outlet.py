@@ -72,7 +72,8 @@ class Outlet:
             if len(verdict.action):
                 self._drive(self._composed(verdict), source, now_sec)
         elif source in (Source.LEARNER, Source.FALLBACK):
-            self._drive(self._edited(verdict, now_sec), source, now_sec)
+            if not (source is self._ours is Source.FALLBACK and self._commands_more()):
+                self._drive(self._edited(verdict, now_sec), source, now_sec)
         else:
             self._stand_aside(verdict, Source.TEACHER in news, now_sec)
 
@@ -100,6 +101,10 @@ class Outlet:
         if spoke or (self._ours is Source.LEARNER and current):
             self._port.publish(self._teachers.message)
             self._ours = Source.NONE
+
+    def _commands_more(self) -> bool:
+        """Whether repeating our stop would keep another motion alive past the robot's timeout."""
+        return bool(self._command.unmapped(self._teachers.message, self._blank()))
 
     def _edited(self, verdict: Verdict, now_sec: float) -> Any:
         """The controller's last message, in which only the actions differ."""

@@ -26,7 +26,7 @@ NO_STOP = {"action.speed.stop": REMOVED, "action.turn.stop": REMOVED}
 
 def twist(speed, turn=0.1, number=0):
     """The rover's bounds are [-0.5, 1] and ±2. `linear.y` is no action."""
-    return message(linear={"x": speed, "y": math.inf}, angular={"z": turn}, number=number)
+    return message(linear={"x": speed, "y": math.inf}, angular={"z": turn}, number=str(number))
 
 
 def action_of(sent):
@@ -232,12 +232,21 @@ def test_a_controller_that_dies_under_us_gets_the_stop_in_its_own_last_message(b
     rig = Rig(NO_RATE_LIMIT | {"action.speed.stop": stop}, backing).driving(last)
     story = [rig.period(None) for _ in range(6)]
     assert story[-1] == ([sent, 0.0], Source.FALLBACK, "teacher_missing")
-    assert (rig.got[-1].linear.y, rig.got[-1].number) == (math.inf, 7)
+    assert (rig.got[-1].linear.y, rig.got[-1].number) == (math.inf, "7")
     assert rig.got[-1].timestamp == 5_600_000
     count = len(rig.got)
     rig.wait(10 * PERIOD)  # we die too, and the dead controller's command must not come back
     assert len(rig.got) == count
     assert rig.period(twist(0.6)) == ([0.6, 0.1], Source.TEACHER, "teacher_missing")
+
+
+def test_a_stop_that_leaves_something_else_moving_is_sent_only_once(backing):
+    last = twist(0.8)
+    last.linear.y = 0.5
+    rig = Rig(backing=backing).driving(last)
+    for _ in range(10):
+        rig.period(None)
+    assert [(got.linear.x, got.linear.y) for got in rig.got if got.linear.x < 0.5] == [(0, 0.5)]
 
 
 def test_without_a_stop_the_robot_is_left_with_the_controllers_last_message(backing):
@@ -368,7 +377,7 @@ class Storm:
             assert abs(action[1] - advice[1]) <= 1 + 1e-12
             assert (abs(action) <= np.maximum([1, 2], abs(advice))).all()
         else:
-            assert all(got == self.sent[got.number] for got in new)
+            assert all(got == self.sent[int(got.number)] for got in new)
             if rig.now == self.heard_sec:
                 assert rig.got[-1] == self.sent[-1]
             elif not self.drove:

@@ -140,7 +140,7 @@ class _Draft:
         yield f"teacher: {_flow(source)}  # {_rhythm(teacher)}"
         for rival in self._rivals:
             yield f"# {relative(rival.topic)} carries commands too; --teacher chooses it instead."
-        yield "# The robot must obey this topic, through a multiplexer: see docs/hardware.md."
+        yield "# Name the topic that the robot obeys, and start the multiplexer: docs/hardware.md."
         yield f"command: {_flow({'topic': f'{topic}_learner', 'type': teacher.type})}"
 
     def _frame_topic(self) -> str:
