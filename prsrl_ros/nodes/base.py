@@ -17,6 +17,7 @@ from prsrl_ros.errors import RunError
 from prsrl_ros.graph.environment import LAUNCHER_PID
 from prsrl_ros.graph.live import keep_live_settings
 from prsrl_ros.nodes import topics
+from prsrl_ros.nodes.context import context_for
 from prsrl_ros.nodes.parameters import declare_settings
 from prsrl_ros.nodes.topics import Topic
 from prsrl_ros.settings import Settings
@@ -35,7 +36,12 @@ class RunNode(Node):
     def __init__(self, name: str, settings: Settings) -> None:
         on_sim_time = settings.use_sim_time and self.keeps_time
         sim_time = Parameter("use_sim_time", value=on_sim_time)
-        super().__init__(name, namespace=settings.namespace, parameter_overrides=[sim_time])
+        super().__init__(
+            name,
+            namespace=settings.namespace,
+            context=context_for(settings),
+            parameter_overrides=[sim_time],
+        )
         self.settings = settings
         self.finished = False
         self.launcher_suspended = False

@@ -116,17 +116,19 @@ def test_our_environments_are_the_plants_with_scaled_actions(plant_type, teacher
 
 OWN_ENVIRONMENTS = '''
 import os
-import gymnasium, numpy as np
+import gymnasium, numpy as np, rclpy
 from gymnasium.spaces import Box, Dict, Discrete
 
 class Sole(gymnasium.Env):
-    """Only one can be open, in any process."""
+    """Only one can be open, in any process, and it starts ROS for itself."""
     action_space = Box(-9, 9, (1,), np.float64)
     observation_space = Dict(gear=Discrete(2), position=action_space)
     def __init__(self, gain):
         os.mkdir("open")
+        rclpy.init(args=[])
         self.gain = gain
     def close(self):
+        rclpy.shutdown()
         os.rmdir("open")
     def reset(self, *, seed=None, options=None):
         self.x = np.ones(1)

@@ -90,6 +90,24 @@ def test_a_person_and_a_learner_are_told_from_the_teacher(tmp_path):
     np.testing.assert_allclose(4000 * episode.actions[[15, 32], 0], [DRIVEN[15, 2] + 50, 7])
 
 
+def test_what_came_out_of_a_smoother_is_learned_from_and_a_joystick_is_told_from_it(tmp_path):
+    def smoothed(step, position, speed, _):
+        outcome = (
+            -3000.0 if 20 <= step < 25 else 1000.0 if step < 10 else min(300.0 * step, 4000) - 1700
+        )
+        return usual(step, position, speed, 1000.0 if step < 10 else 2300.0) | {
+            "/out": push(outcome)
+        }
+
+    edit = ("human: {topic: joy/cmd}", "applied: {topic: out}")
+    (episode,) = read(write_bag(tmp_path / "bag", smoothed), edit=edit)
+    assert 4000 * episode.actions[9:14, 0] == pytest.approx([1000, 1300, 1600, 1900, 2200])
+    assert (
+        episode.sources[:30].tolist()
+        == [Source.TEACHER] * 20 + [Source.HUMAN] * 5 + [Source.TEACHER] * 5
+    )
+
+
 def test_topics_are_found_in_the_runs_namespace(tmp_path):
     bag = write_bag(tmp_path / "bag", lambda *row: {f"/a{t}": m for t, m in usual(*row).items()})
     assert read(bag, namespace="a")

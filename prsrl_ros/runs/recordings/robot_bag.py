@@ -13,7 +13,10 @@ from prsrl_ros.learning.task import Box
 from prsrl_ros.learning.tracker import episode_from
 from prsrl_ros.plants.catalog import Problem
 from prsrl_ros.robot import RobotConfig, Sampler
+from prsrl_ros.robot.arbiter import Verdict
 from prsrl_ros.robot.config import DEFAULT_AGE_PERIODS
+from prsrl_ros.robot.downstream import Downstream
+from prsrl_ros.robot.rules import make_rules
 from prsrl_ros.robot.slices import Slices
 from prsrl_ros.runs.bags.reader import Bag
 from prsrl_ros.runs.recordings.limits import check_size
@@ -93,6 +96,11 @@ class _Replay:
                 self._roles[role] = self._commands[topic] = commands
         if not self._roles.keys() - {"human"}:
             raise self._lacking(" or ".join(n for role, (n, _) in roles.items() if role != "human"))
+        self._outcome_topic, self._downstream = "", None
+        if robot.applied and (topic := self._recorded(robot.applied.topic, robot.command.type)):
+            self._outcome_topic = topic
+            self._downstream = Downstream(make_rules(problem), robot.applied.max_age_sec)
+        self._read_action, self._bounds = robot.read_action, problem.task.actions
 
     def slices(self) -> Iterator[list[Observation]]:
         slices = Slices(self._settings.steps, self._period_sec)
@@ -101,6 +109,8 @@ class _Replay:
         for half, now_sec in enumerate(self._half_periods()):
             if half % 2:  # by now the controller has answered the period's state
                 action, source = self._applied(now_sec)
+                if seen and (teacher := self._roles.get("teacher")) and teacher.fresh(now_sec):
+                    seen[-1].advice = teacher.recent[-1]
                 continue
             sample = self._sampler.sample(now_sec, action)
             if self._was_reset:
@@ -121,7 +131,7 @@ class _Replay:
     def _half_periods(self) -> Iterator[float]:
         """Deliver the messages, stopping twice a period."""
         resets, halves, half_sec = 0, 0, self._period_sec / 2
-        topics = [*self._inputs, *self._transforms, *self._commands]
+        topics = [*self._inputs, *self._transforms, *self._commands, self._outcome_topic]
         for topic, time_ns, message in self._bag.messages(topics):
             now_sec = self._timeline.seconds(time_ns)
             # Sample a little after the first message, and so after all that share its rhythm.
@@ -137,8 +147,25 @@ class _Replay:
                 self._sampler.receive_transforms(message, now_sec, static=self._transforms[topic])
             if topic in self._commands:
                 self._commands[topic].receive(message, now_sec)
+            if self._downstream and topic == self._outcome_topic:
+                self._hear_outcome(self._downstream, message, now_sec)
+
+    def _hear_outcome(self, downstream: Downstream, message: Any, now_sec: float) -> None:
+        try:
+            downstream.hear(self._bounds.clip(self._read_action(message)), now_sec)
+        except InputError:
+            downstream.hear(EMPTY, now_sec)
 
     def _applied(self, now_sec: float) -> tuple[Array, Source]:
+        """What was sent, or what came of it at the robot if that was recorded too."""
+        action, source = self._sent(now_sec)
+        if self._downstream is None or source is Source.NONE:
+            return action, source
+        self._downstream.note_sent(action, now_sec)
+        outcome = self._downstream.applied(Verdict(action, source, ""), now_sec)
+        return (outcome.action, outcome.source) if outcome else (EMPTY, Source.NONE)
+
+    def _sent(self, now_sec: float) -> tuple[Array, Source]:
         """A person comes first, then the command topic, then the controller."""
         fresh = {role: c.recent for role, c in self._roles.items() if c.fresh(now_sec)}
         if "human" in fresh:
