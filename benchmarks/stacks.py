@@ -1,9 +1,9 @@
-"""The three recipes over ROS 2 in real time: five minutes of learning, on one arming.
+"""The three recipes over ROS 2 in real time: five minutes of learning, then one of deployment.
 
 python -m benchmarks.stacks [nav2_base control_arm mavros_drone] [--seed 1] [--fast] [NAME:=VALUE]
 
-The error is the stand-in's true one, while the learner still explores. The controller's is from the
-same minute of the same seed, driving alone. With --fast there is no graph, and it takes seconds.
+Each error is the stand-in's true one, beside its controller's alone in the same minute of the same
+seed. The deployment has another seed. With --fast there is no graph, and it takes seconds.
 """
 
 import argparse
@@ -11,6 +11,7 @@ import math
 import re
 import tempfile
 from collections import Counter, deque
+from collections.abc import Iterator
 from statistics import fmean
 from typing import NamedTuple
 
@@ -20,7 +21,8 @@ from benchmarks.graph_lab import Lab, Probe, rows, wait_until
 from fast_run import FastRun
 from recipes import NAMES, Recipe
 
-REPORT_SEC, REPORTS_IN_MINUTE = 10, 6
+REPORT_SEC, MINUTE = 10, 6  # in reports
+DEPLOYED = 1 + MINUTE  # the run is still starting during the first
 
 
 class Trial(NamedTuple):
@@ -30,14 +32,21 @@ class Trial(NamedTuple):
     reasons: list[str]
 
 
-def live(recipe: Recipe, seed: int, count: int, settings: dict[str, str]) -> Trial:
+def live(recipe: Recipe, stages: list[tuple[int, int]], settings: dict) -> Iterator[Trial]:
+    with tempfile.TemporaryDirectory() as folder:
+        settings = {"config": recipe.file, "out": f"{folder}/run"} | settings
+        for seed, count in stages:
+            yield _live(recipe, seed, count, settings, folder)
+            settings = {"deploy": settings["out"], "out": f"{settings['out']}-deployed"}
+
+
+def _live(recipe: Recipe, seed: int, count: int, settings: dict, folder: str) -> Trial:
     limit_sec = count * REPORT_SEC + 60
-    with tempfile.TemporaryDirectory() as folder, Lab(folder, limit_sec, show=False) as lab:
-        settings = {"out": f"{folder}/run", "episodes": "1000"} | settings
+    with Lab(folder, limit_sec, show=False) as lab:
         with Probe(lab) as probe:
             decisions = probe.decisions()
             robot = recipe.start(lab, seed=seed)
-            run = lab.launch("hardware", config=recipe.file, armed=True, **settings)
+            run = lab.launch("hardware", armed=True, episodes=1000, **settings)
             wait_until(lambda: robot.output.count("RMS") >= count, "the reports", limit_sec)
         run.ctrl_c()
         run.wait()
@@ -49,13 +58,16 @@ def live(recipe: Recipe, seed: int, count: int, settings: dict[str, str]) -> Tri
         )
 
 
-def fast(recipe: Recipe, seed: int, count: int, settings: dict[str, str]) -> Trial:
-    run, reports = FastRun(recipe, recipe.stand_in(seed), episodes=1000, **settings), []
-    for _ in range(count):
-        run.go_on(REPORT_SEC)
-        reports.append(run.robot.report())
-    failures, latch = sum(row.failed for row in run.checkpoint.rows), run.arbiter.latch
-    return Trial(reports, failures, [latch] if latch else [], [v.reason for v in run.verdicts])
+def fast(recipe: Recipe, stages: list[tuple[int, int]], settings: dict) -> Iterator[Trial]:
+    knowledge = None
+    for seed, count in stages:
+        run, reports = FastRun(recipe, recipe.stand_in(seed), knowledge, **settings), []
+        for _ in range(count):
+            run.go_on(REPORT_SEC)
+            reports.append(run.robot.report())
+        knowledge, latch = run.checkpoint.knowledge, run.arbiter.latch
+        failures = sum(row.failed for row in run.checkpoint.rows)
+        yield Trial(reports, failures, [latch] if latch else [], [v.reason for v in run.verdicts])
 
 
 def alone(recipe: Recipe, seed: int, count: int) -> list[str]:
@@ -71,15 +83,21 @@ def rms(reports: list[str]) -> float:
     return math.sqrt(fmean(error**2 for error in errors if not math.isnan(error)))
 
 
-def show(trial: Trial, controllers: list[str]) -> None:
-    for start in range(0, len(controllers), REPORTS_IN_MINUTE):
-        minute = slice(start, start + REPORTS_IN_MINUTE)
-        ours, its = rms(trial.reports[minute]), rms(controllers[minute])
-        number = minute.stop // REPORTS_IN_MINUTE
-        print(f"  minute {number}: {ours:.4f} / {its:.4f} = {ours / its:.2f}")
-    print(f"  with us: {trial.reports[-1]}\n  alone:   {controllers[-1]}")
-    print(f"  {trial.failures} failures, disarmed {len(trial.disarmings)} times", *trial.disarmings)
-    print("  reasons:", dict(Counter(trial.reasons)), flush=True)
+def show(title: str, trial: Trial, controllers: list[str]) -> None:
+    print(f"  {title}")
+    for start in range(len(controllers) % MINUTE, len(controllers), MINUTE):
+        ours, its = (
+            rms(reports[start : start + MINUTE]) for reports in (trial.reports, controllers)
+        )
+        print(
+            f"    until {(start + MINUTE) * REPORT_SEC} s: {ours:.4f} / {its:.4f} = {ours / its:.2f}"
+        )
+    if goals := trial.reports[-1].partition("RMS, ")[2]:
+        print(f"    {goals}; alone, {controllers[-1].partition('RMS, ')[2]}")
+    print(
+        f"    {trial.failures} failures, disarmed {len(trial.disarmings)} times", *trial.disarmings
+    )
+    print("    reasons:", dict(Counter(trial.reasons)), flush=True)
 
 
 def main() -> None:
@@ -90,11 +108,12 @@ def main() -> None:
     parser.add_argument("--fast", action="store_true")
     arguments = parser.parse_intermixed_args()
     settings = dict(word.split(":=") for word in arguments.words if ":=" in word)
-    seed, count = arguments.seed, arguments.seconds // REPORT_SEC
+    stages = [(arguments.seed, arguments.seconds // REPORT_SEC), (arguments.seed + 1000, DEPLOYED)]
     for name in [word for word in arguments.words if ":=" not in word] or NAMES:
-        print(f"{name}, seed {seed}", flush=True)
-        trial = (fast if arguments.fast else live)(Recipe(name), seed, count, settings)
-        show(trial, alone(Recipe(name), seed, count))
+        print(f"{name}, seed {arguments.seed}", flush=True)
+        trials = (fast if arguments.fast else live)(Recipe(name), stages, settings)
+        for title, stage, trial in zip(("learning", "deployed"), stages, trials, strict=True):
+            show(title, trial, alone(Recipe(name), *stage))
 
 
 if __name__ == "__main__":

@@ -19,17 +19,19 @@ from prsrl_ros.settings.resolve import resolve
 
 
 class FastRun:
-    """Armed once, at the start."""
+    """Armed once, at the start. Given `knowledge`, it is a deployment."""
 
-    def __init__(self, recipe, robot, **settings):
+    def __init__(self, recipe, robot, knowledge=None, **settings):
         problem = make_problem(resolve({"plant": "hardware", "config": recipe.file, **settings}))
+        if knowledge:
+            problem = problem.changed(deploy="memory")
         self.robot, self.verdicts = robot, []
         self.arbiter = arbiter = Arbiter(make_rules(problem))
         self._config = config = problem.robot
         self._operation = Operation(config, arbiter, problem.settings.steps)
         self._outlet = Outlet(config.command, arbiter.rules, robot.listens.type, self)
         self._checkpoints = Checkpoints(problem)
-        self.checkpoint = self._checkpoints.first()
+        self.checkpoint = self._checkpoints.first(knowledge)
         self._tracker = Tracker(problem.task, self._checkpoints.policy(self.checkpoint))
         self._actor = make_actor(problem.settings, problem.task)
         self._inputs = {source.topic: name for name, source in config.inputs.items()}

@@ -56,6 +56,10 @@ class Advice:
             return False
         return not len(self.action) or rules.allowance.may_rest(self.action)
 
+    def may_be_idle(self, now_sec: float) -> bool:
+        """Whether it is at rest and has missed a period, though not yet its allowed age."""
+        return self.at_rest and now_sec - self._sent_sec > self._rules.period_sec
+
     def presence(self, now_sec: float) -> Presence:
         if self._refused:
             return Presence.UNREADABLE if self._rules.transparent else Presence.GONE

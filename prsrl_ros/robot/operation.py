@@ -67,7 +67,7 @@ class Operation:
     def during_reset(self, verdict: Verdict, now_sec: float, *, over: bool) -> Period:
         """The next episode begins when the reset is `over` and the sensors have spoken again."""
         sample = self._sample(now_sec)
-        if not over or self._is_excused(sample, now_sec):
+        if not over or (sample.problem and now_sec <= self._grace_ends_sec):
             return self._wait(sample, verdict)
         self.waiting = False
         return Period(self.slices.restart(sample))
@@ -96,4 +96,6 @@ class Operation:
         return Period(self.slices.skip(sample, verdict.action), is_step=False)
 
     def _is_excused(self, sample: Sample, now_sec: float) -> bool:
-        return bool(sample.problem) and now_sec <= self._grace_ends_sec
+        """An input that comes from the controller falls silent with it."""
+        in_break = now_sec <= self._grace_ends_sec or self._arbiter.advice.may_be_idle(now_sec)
+        return bool(sample.problem) and in_break

@@ -44,6 +44,20 @@ def test_the_base_ends_each_goal_with_one_zero_and_waits_for_people():
     assert not speeds[silences].any() and speeds[silences - 1].all()
 
 
+def test_an_input_that_rests_with_the_controller_does_not_disarm(tmp_path):
+    pytest.importorskip("mujoco")
+    text = (
+        Recipe("control_arm").file.read_text().replace("max_age_sec: 0.3\n", "max_age_sec: 0.1\n")
+    )
+    (tmp_path / "arm.yaml").write_text(text)
+    recipe = Recipe("control_arm", tmp_path / "arm.yaml")
+    assert recipe.config.inputs["target"].max_age_sec < recipe.config.teacher.max_age_sec
+    run = FastRun(recipe, recipe.stand_in(), method="teacher", steps=600)
+    run.go_on(27)
+    assert run.arbiter.armed and "idle" in {verdict.reason for verdict in run.verdicts}
+    assert run.checkpoint.rows[0].total_reward < 0
+
+
 def test_the_base_does_twenty_goals_on_one_arming_whatever_the_learner_tries():
     recipe = Recipe("nav2_base")
     robot = recipe.stand_in(seed=2)
