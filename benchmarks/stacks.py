@@ -89,9 +89,8 @@ def show(title: str, trial: Trial, controllers: list[str]) -> None:
         ours, its = (
             rms(reports[start : start + MINUTE]) for reports in (trial.reports, controllers)
         )
-        print(
-            f"    until {(start + MINUTE) * REPORT_SEC} s: {ours:.4f} / {its:.4f} = {ours / its:.2f}"
-        )
+        end_sec = (start + MINUTE) * REPORT_SEC
+        print(f"    until {end_sec} s: {ours:.4f} / {its:.4f} = {ours / its:.2f}")
     if goals := trial.reports[-1].partition("RMS, ")[2]:
         print(f"    {goals}; alone, {controllers[-1].partition('RMS, ')[2]}")
     print(
