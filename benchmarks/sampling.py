@@ -7,13 +7,15 @@ import time
 import numpy as np
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Odometry, Path
+from rclpy.serialization import serialize_message
 from sensor_msgs.msg import JointState, LaserScan
 
 from prsrl_ros.robot import RobotConfig, Sampler
+from prsrl_ros.robot.paths import unpacked_path
 
 
 def measure(name, fields, streamed, once=None):
-    """`streamed` gives each input's message for a period. Those in `once` are goals."""
+    """`streamed` gives each input's message for a period. Those in `once` are paths, as bytes."""
     once = once or {}
     inputs = {key: {"topic": key, "type": "any/Type"} for key in (*streamed, *once)}
     for key in once:
@@ -33,7 +35,7 @@ def measure(name, fields, streamed, once=None):
         messages = {key: make(tick) for key, make in streamed.items()} | ({} if tick else once)
         started = time.thread_time()
         for key, message in messages.items():
-            sampler.receive(key, message, tick / 1000)
+            sampler.receive(key, unpacked_path(message) if key in once else message, tick / 1000)
         problem = sampler.sample(tick / 1000).problem
         costs.append(1e6 * (time.thread_time() - started))
     assert problem is None, problem
@@ -50,7 +52,7 @@ def plan(count):
     poses = [PoseStamped() for _ in range(count)]
     for index, stamped in enumerate(poses):
         stamped.pose.position.x, stamped.pose.position.y = index / 20, math.sin(index / 20) / 5
-    return Path(poses=poses)
+    return serialize_message(Path(poses=poses))
 
 
 def main():

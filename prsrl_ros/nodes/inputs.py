@@ -98,8 +98,10 @@ class GoalSubscription(AdaptiveSubscription):
         callback: Callable[[Any], None],
         *,
         all_history: bool = False,
+        decode: Callable[[bytes], Any] | None = None,
     ) -> None:
         self._all_history = all_history
+        self._decode = decode or (lambda data: deserialize_message(data, topic.type))
         self._kinds: set[tuple[bool, bool]] = set()
         self._passed: deque[int] = deque(maxlen=_GOAL_DEPTH)  # when each was sent
         super().__init__(node, topic, callback, depth=_GOAL_DEPTH)
@@ -126,7 +128,7 @@ class GoalSubscription(AdaptiveSubscription):
         outdated = latched and not self._all_history and sent_ns < max(self._passed, default=0)
         if not (sent_ns and (outdated or sent_ns in self._passed)):
             self._passed.append(sent_ns)
-            self._callback(deserialize_message(data, self._topic.type))
+            self._callback(self._decode(data))
 
 
 def _is_reliable(qos: QoSProfile) -> bool:

@@ -9,6 +9,8 @@ from prsrl_ros.nodes.inputs import AdaptiveSubscription, GoalSubscription, messa
 from prsrl_ros.nodes.topics import Topic
 from prsrl_ros.robot import RobotConfig, Sampler
 from prsrl_ros.robot.findings import Arrivals, Finding
+from prsrl_ros.robot.paths import unpacked_path
+from prsrl_ros.robot.signals import Kind
 
 _EVENT_DEPTH = 10  # a failure may show in one message only, and drivers may share a topic
 _TRANSFORM_DEPTH = 100  # as tf2's own listener has
@@ -41,7 +43,11 @@ class Sensing:
         source = robot.inputs[name]
         topic, take = Topic(source.topic, message_type(source.type)), partial(self._on_input, name)
         if name in robot.setpoint_inputs:
-            return GoalSubscription(self._node, topic, take)
+            kinds = {signal.kind for signal in robot.signals if signal.input is source}
+            is_path = source.type == "nav_msgs/msg/Path" and kinds == {Kind.PATH}
+            return GoalSubscription(
+                self._node, topic, take, decode=unpacked_path if is_path else None
+            )
         judged = any(name in rule.inputs and not rule.states for rule in robot.failures.values())
         shared = any(signal.input is source and signal.field.joint for signal in robot.signals)
         depth = _EVENT_DEPTH if judged or shared else 1

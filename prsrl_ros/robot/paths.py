@@ -1,10 +1,13 @@
 """A path in the x-y plane, and where a robot is along it."""
 
 import math
+import struct
 from bisect import bisect_right
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from prsrl_ros.learning.experience import Array
 from prsrl_ros.plants.plausible import ABSURD
@@ -25,7 +28,7 @@ class Place(NamedTuple):
 class Path:
     """The line through a nav_msgs/Path's positions. Planners often leave its orientations unset."""
 
-    def __init__(self, frame: str, points: Array) -> None:
+    def __init__(self, frame: str, points: NDArray[Any]) -> None:
         self.frame = frame
         self.points = points  # (k + 1,), as complex numbers
         steps = np.diff(points)
@@ -41,13 +44,18 @@ class Path:
     def of(cls, message: Any, frame: str) -> "Path":
         if not 1 <= len(message.poses) <= MAX_POSES:
             raise ValueError(f"it has {len(message.poses):,} poses, not 1 to {MAX_POSES:,}")
-        poses = [getattr(entry, "pose", entry) for entry in message.poses]
-        points = np.array([complex(pose.position.x, pose.position.y) for pose in poses])
+        poses = message.poses
+        if isinstance(poses, np.ndarray):
+            points, last = poses[:, 0] + 1j * poses[:, 1], poses[-1, [6, 3, 4, 5]]
+        else:
+            poses = [getattr(entry, "pose", entry) for entry in poses]
+            points = np.array([complex(pose.position.x, pose.position.y) for pose in poses])
+            last = poses[-1].orientation
         if not (np.abs(points) < ABSURD).all():
             raise ValueError("one of its positions is not a believable number")
         points = points[np.r_[True, np.abs(np.diff(points)) > _SAME_POINT]]
         if len(points) == 1:  # the robot is at its goal, which still has a direction
-            heading = yaw(quaternion_of(poses[-1].orientation))
+            heading = yaw(quaternion_of(last))
             points = points[0] + np.array([-_SMOOTHING * np.exp(1j * heading), 0])
         return cls(frame, points)
 
@@ -108,6 +116,25 @@ class Path:
     def _integral(self, along: float) -> float:
         index = self._segment(along)
         return self._integrals[index] + self._headings[index] * (along - self._starts[index])
+
+
+def unpacked_path(data: bytes) -> Any:
+    """A serialised nav_msgs/Path, with its poses as an array (n, 7), as `Path.of` takes it.
+
+    rclpy needs 12 ms to make objects of a thousand poses, which a control loop cannot spare.
+    """
+    order = "<" if data[1] else ">"
+    body, number = data[4:], struct.Struct(f"{order}I").unpack_from  # CDR aligns from here
+    end = 12 + number(body, 8)[0]  # of the header: a stamp, and a frame's length and letters
+    header = SimpleNamespace(frame_id=body[12 : end - 1].decode(errors="replace"))
+    end += -end % 4 + 4
+    poses = []
+    for _ in range(number(body, end - 4)[0]):
+        start = end + 12 + number(body, end + 8)[0]
+        start += -start % 8
+        poses.append(body[start : (end := start + 56)])
+    values = np.frombuffer(b"".join(poses), f"{order}f8")
+    return SimpleNamespace(header=header, poses=values.reshape(-1, 7))
 
 
 class Progress:

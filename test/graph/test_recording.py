@@ -3,7 +3,6 @@
 import os
 import signal
 import subprocess
-import time
 
 import pytest
 from example_robot import EXAMPLE
@@ -93,7 +92,7 @@ def test_hardware_is_recorded_by_default_and_playing_it_back_commands_nothing(la
         for channel in {message.channel for message in messages}
     }
     played, before = probe.listen(Wrench, "/recorded/topics/thrust/pid"), len(sent)
-    time.sleep(1)
+    wait_until(lambda: any(each.get_subscription_count() for each in players.values()), "a match")
     for message in messages:
         players[message.channel].publish(message.data)
     wait_until(lambda: played, "the playback")

@@ -8,6 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from prsrl_ros.errors import InputError
 from prsrl_ros.robot import Sampler
+from prsrl_ros.robot.paths import Path, unpacked_path
 
 AGELESS = {"a": {"topic": "a", "type": "p/A", "max_age_sec": math.inf}}
 
@@ -228,3 +229,22 @@ def test_the_types_are_checked_before_any_message(field, complaint):
     reading("cross_track(a, b)", "norm(b.twist.twist.linear)", "yaw(b)").check_fields(new)
     with pytest.raises(InputError, match=re.escape(complaint)):
         config_reading(field).check_fields(new)
+
+
+def test_a_path_from_its_bytes_is_the_path_from_its_message():
+    nav_msgs = pytest.importorskip("nav_msgs.msg")
+    from geometry_msgs.msg import PoseStamped
+    from rclpy.serialization import serialize_message
+
+    rng = np.random.default_rng(0)
+    for count in [1, 1, *rng.integers(2, 30, 30)]:
+        sent = nav_msgs.Path(poses=[PoseStamped() for _ in range(count)])
+        for part in (sent, *sent.poses):
+            part.header.frame_id = "map_of_floor"[: rng.integers(13)]
+        for position, turn in ((each.pose.position, each.pose.orientation) for each in sent.poses):
+            position.x, position.y, position.z = rng.normal(size=3).tolist()
+            turn.x, turn.y, turn.z, turn.w = xyzw(Rotation.random(random_state=rng)).values()
+        unpacked = unpacked_path(serialize_message(sent))
+        assert unpacked.header.frame_id == sent.header.frame_id
+        assert Path.of(unpacked, "") == Path.of(sent, "")
+    assert len(unpacked_path(serialize_message(nav_msgs.Path())).poses) == 0
