@@ -19,6 +19,7 @@ from prsrl_ros.robot.frames import FrameTopics
 from prsrl_ros.robot.sampler import Sampler
 
 _AGE_IN_GAPS = 2.5
+_LEAST_AGE_SEC = 0.1  # a busy computer stalls for longer than a short listen shows
 _BOUNDS_MARGIN = 0.25  # of the commands' range
 _SOFT_REACH = 2  # times the farthest that an entry was from its target
 _EPISODE_SEC = 20
@@ -123,13 +124,7 @@ class _Draft:
         for path in guesses.action_fields(self._teacher):
             found, values = meaning(path), self._teacher.fields[path]
             taken.append(unique(found.name, taken))
-            low, high = float(values.min()), float(values.max())
-            margin = _BOUNDS_MARGIN * (
-                high - low if found.quantity == "position" else abs(values).max()
-            )
-            bounds = _outward(low - margin, high + margin)
-            if low >= 0 and found.quantity != "position":
-                bounds[0] = 0.0
+            bounds = _bounds(values, is_position=found.quantity in ("position", "angle"))
             entry = {"field": path, "unit": found.unit, "bounds": bounds}
             yield f"{taken[-1]}: {_flow(entry)}  # {_range(values)}"
 
@@ -213,6 +208,16 @@ def _limits_and_cost(guess: Guess, values: Array, share: float) -> dict[str, Any
     if share:
         cost["weight"] = _rounded(share / max(float(np.mean((values - target) ** 2)), 1e-8))
     return cost | ({"target": target} if target else {})
+
+
+def _bounds(values: Array, *, is_position: bool) -> list[float]:
+    """Any other command may have to be 0, and keeps to one side of that if it always did."""
+    low, high = float(values.min()), float(values.max())
+    if is_position:
+        margin = _BOUNDS_MARGIN * (high - low)
+        return _outward(low - margin, high + margin)
+    margin = _BOUNDS_MARGIN * max(-low, high)
+    return _outward(low - margin if low < 0 else 0.0, high + margin if high > 0 else 0.0)
 
 
 def _sources(entries: Iterable[Guess]) -> dict[str, Heard]:
