@@ -6,6 +6,7 @@ import time
 from itertools import permutations
 
 import pytest
+from example_robot import EXAMPLE
 from geometry_msgs.msg import TransformStamped
 from graph_harness import wait_until
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
@@ -71,6 +72,14 @@ def test_a_draft_of_an_arm_with_two_drivers_runs_after_its_goals_sender_has_gone
     assert observations[-1].state.tolist() == pytest.approx([-2, 0], abs=0.11)
     wait_until(lambda: not probe.node.count_publishers("goal"), "the sender to go")
     wait_until(lambda: probe.switch("arm").success, "arming", timeout=20)
+
+
+def test_a_config_that_only_the_bridge_can_refuse_leaves_no_folder(lab):
+    config = (EXAMPLE / "robot.yaml").read_text().replace("msg/Odometry", "msg/Odometri")
+    (lab.folder / "robot.yaml").write_text(config)
+    run = lab.launch("hardware", config="robot.yaml")
+    assert run.wait() == 2 and "did you mean 'Odometry'" in run.output
+    assert not (lab.folder / "runs").exists()
 
 
 def test_a_named_frame_is_found_through_tf(lab, probe):

@@ -88,9 +88,8 @@ class _Draft:
         return {"topic": topic, "type": heard.type, "max_age_sec": age_sec}
 
     def _age_sec(self, heard: Heard) -> float:
-        return _rounded(
-            max(DEFAULT_AGE_PERIODS / self._rate_hz, _AGE_IN_GAPS * heard.longest_gap_sec)
-        )
+        periods_sec = DEFAULT_AGE_PERIODS / self._rate_hz
+        return _rounded(max(periods_sec, _AGE_IN_GAPS * heard.longest_gap_sec, _LEAST_AGE_SEC))
 
     def _state_lines(self) -> Iterator[str]:
         usable = [guess for guess in self._chosen if guess.field in self._seen]
