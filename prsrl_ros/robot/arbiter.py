@@ -40,7 +40,7 @@ class Arbiter:
         self._observation: Observation | None = None
         self._opened_sec = self._awake_sec = math.nan
         self._zero: Array = np.zeros(rules.task.action_size)
-        self._correction = self._zero
+        self._correction: Array = self._zero
         self._correction_ends_sec = -math.inf
         self._reason = ""  # of the last decision
         self._driving = False  # our correction or our stop is what the robot last got

@@ -57,6 +57,8 @@ class Field:
 
     def number(self, value: Any) -> float:
         """What was found, as a believable number."""
+        if getattr(value, "ndim", 0) and not self.angle:  # NumPy before 2.4 takes [x] for x
+            raise self._wrong_kind(value)
         try:
             number = ANGLES[self.angle](quaternion_of(value)) if self.angle else float(value + 0.0)
         except _UNREADABLE:

@@ -118,7 +118,7 @@ def test_episodes_end_at_a_new_label_a_failure_or_a_repeated_header(tmp_path):
         ("%time", lambda sec: 17 * 10**17 + round(1e9 * sec)),
         ("sec,nanosec", lambda sec: "{},{}".format(*divmod(round(1e9 * (sec + 0.85)), 10**9))),
         ("Date Time", lambda sec: f"01/02/2024 1:07:{sec:05.2f} PM"),
-        ("stamp", lambda sec: np.datetime64("2024-05-01T23:59:59.850") + round(1e3 * sec)),
+        ("stamp", lambda sec: np.datetime64(1_714_607_999_850 + round(1e3 * sec), "ms")),
         ("tick", lambda sec: round(10 * sec)),
     ],
 )
