@@ -1,7 +1,7 @@
 # An arm whose joint_trajectory_controller is sent a stream of targets. See docs/recipes.md.
 /**:
   ros__parameters:
-    steps: 350  # 14 s
+    steps: 200  # 8 s
     robot:
       rate_hz: 25.0
       inputs:
@@ -19,7 +19,7 @@
           weight: 1000.0
         pan_speed_error:
           field: joints.velocity[shoulder_pan_joint] - target.points[0].velocities[shoulder_pan_joint]
-        pan_angle: {field: "joints.position[shoulder_pan_joint]"}
+        pan_angle: {field: "target.points[0].positions[shoulder_pan_joint]"}
         pan_speed: {field: "target.points[0].velocities[shoulder_pan_joint]"}
         pan_acceleration: {field: "rate(target.points[0].velocities[shoulder_pan_joint])"}
         lift_error:
@@ -30,7 +30,7 @@
           weight: 1000.0
         lift_speed_error:
           field: joints.velocity[shoulder_lift_joint] - target.points[0].velocities[shoulder_lift_joint]
-        lift_angle: {field: "joints.position[shoulder_lift_joint]"}
+        lift_angle: {field: "target.points[0].positions[shoulder_lift_joint]"}
         lift_speed: {field: "target.points[0].velocities[shoulder_lift_joint]"}
         lift_acceleration: {field: "rate(target.points[0].velocities[shoulder_lift_joint])"}
         elbow_error:
@@ -41,7 +41,7 @@
           weight: 1000.0
         elbow_speed_error:
           field: joints.velocity[elbow_joint] - target.points[0].velocities[elbow_joint]
-        elbow_angle: {field: "joints.position[elbow_joint]"}
+        elbow_angle: {field: "target.points[0].positions[elbow_joint]"}
         elbow_speed: {field: "target.points[0].velocities[elbow_joint]"}
         elbow_acceleration: {field: "rate(target.points[0].velocities[elbow_joint])"}
         wrist1_error:
@@ -52,7 +52,7 @@
           weight: 1000.0
         wrist1_speed_error:
           field: joints.velocity[wrist_1_joint] - target.points[0].velocities[wrist_1_joint]
-        wrist1_angle: {field: "joints.position[wrist_1_joint]"}
+        wrist1_angle: {field: "target.points[0].positions[wrist_1_joint]"}
         wrist1_speed: {field: "target.points[0].velocities[wrist_1_joint]"}
         wrist1_acceleration: {field: "rate(target.points[0].velocities[wrist_1_joint])"}
         wrist2_error:
@@ -63,7 +63,7 @@
           weight: 1000.0
         wrist2_speed_error:
           field: joints.velocity[wrist_2_joint] - target.points[0].velocities[wrist_2_joint]
-        wrist2_angle: {field: "joints.position[wrist_2_joint]"}
+        wrist2_angle: {field: "target.points[0].positions[wrist_2_joint]"}
         wrist2_speed: {field: "target.points[0].velocities[wrist_2_joint]"}
         wrist2_acceleration: {field: "rate(target.points[0].velocities[wrist_2_joint])"}
         wrist3_error:
@@ -74,7 +74,7 @@
           weight: 1000.0
         wrist3_speed_error:
           field: joints.velocity[wrist_3_joint] - target.points[0].velocities[wrist_3_joint]
-        wrist3_angle: {field: "joints.position[wrist_3_joint]"}
+        wrist3_angle: {field: "target.points[0].positions[wrist_3_joint]"}
         wrist3_speed: {field: "target.points[0].velocities[wrist_3_joint]"}
         wrist3_acceleration: {field: "rate(target.points[0].velocities[wrist_3_joint])"}
       action:  # a joint that is left out passes through as it is
