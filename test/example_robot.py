@@ -64,8 +64,7 @@ class PidTeacher:
         self._pid = pid.Pid(*gains)
 
     def advise(self, state, dt, applied):
-        applied = np.zeros(2) if applied is None else applied
-        return self._pid.command(-state[:2], -state[2:4], applied, dt)
+        return self._pid.command(-state[:2], -state[2:4], dt)
 
 
 def example_problem(**settings):

@@ -27,12 +27,10 @@ class Controller(Node):
         self._goal: Odometry | None = None
         self._depth: float | None = None
         self._depth_stamp = None
-        self._applied = np.zeros(2)
         self._last_command = self.get_clock().now()
         self._thrust = self.create_publisher(Wrench, "thrust/pid", 1)
         self.create_subscription(Odometry, "goal", self._hear_goal, 1)
         self.create_subscription(PointStamped, "depth", self._hear_depth, qos_profile_sensor_data)
-        self.create_subscription(Wrench, "thrust/applied", self._hear_applied, 1)
         self.create_subscription(Odometry, "odom", self._command, 1)
 
     def _hear_goal(self, goal: Odometry) -> None:
@@ -43,9 +41,6 @@ class Controller(Node):
         if math.isfinite(depth.point.z) and depth.header.stamp != stamp:
             self._depth = depth.point.z
 
-    def _hear_applied(self, applied: Wrench) -> None:
-        self._applied = in_plane(applied.force)
-
     def _command(self, odom: Odometry) -> None:
         if self._goal is None or self._depth is None:
             return
@@ -55,7 +50,7 @@ class Controller(Node):
         self._depth += velocity[1] * dt
         error = in_plane(self._goal.pose.pose.position) - (odom.pose.pose.position.x, self._depth)
         error_rate = in_plane(self._goal.twist.twist.linear) - velocity
-        forward, up = self._pid.command(error, error_rate, self._applied, dt).tolist()
+        forward, up = self._pid.command(error, error_rate, dt).tolist()
         self._thrust.publish(Wrench(force=Vector3(x=forward, z=up)))
 
 

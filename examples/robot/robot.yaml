@@ -45,8 +45,20 @@
         goal_forward_speed: {field: goal.twist.twist.linear.x, unit: m/s}
         goal_up_speed: {field: goal.twist.twist.linear.z, unit: m/s}
       action:
-        forward: {field: force.x, unit: newton, bounds: 50.0, rate_limit: 300.0, stop: 3.0}
-        up: {field: force.z, unit: newton, bounds: 50.0, rate_limit: 300.0, stop: 8.0}  # 0 sinks
+        forward:
+          field: force.x
+          unit: newton
+          bounds: 50.0
+          max_correction: 25.0
+          rate_limit: 300.0
+          stop: 3.0
+        up:
+          field: force.z
+          unit: newton
+          bounds: 50.0
+          max_correction: 25.0
+          rate_limit: 300.0
+          stop: 8.0  # 0 sinks
       command: {topic: thrust/learner, type: geometry_msgs/msg/Wrench}
       teacher: {topic: thrust/pid, max_age_sec: 0.25}
       # human: {topic: thrust/teleop}

@@ -2,18 +2,18 @@ import ast
 
 import numpy as np
 import pytest
-from example_robot import EXAMPLE, ExampleRobot, PidTeacher, example_problem, pid, vehicle
+from example_robot import CONFIG, EXAMPLE, ExampleRobot, PidTeacher, example_problem, pid, vehicle
 
 from prsrl_ros import training
 
 
-def follow(seed, steps, teacher, rival=lambda step, state: None):
-    """The states and commands of a run in which `rival` drives whenever it gives an action."""
+def follow(seed, steps, teacher, correction=lambda step: 0.0):
+    """The states and commands of a run in which `correction` is added to the advice."""
     plant, applied, states, commands = ExampleRobot(), None, [], []
     state, _ = plant.reset(seed=seed)
     for step in range(steps):
-        advice, overruling = teacher.advise(state, 0.05, applied), rival(step, state)
-        applied = advice if overruling is None else overruling
+        advice = teacher.advise(state, 0.05, applied)
+        applied = advice + correction(step)
         state, _, failed, _, _ = plant.step(applied)
         assert not failed
         states.append(state)
@@ -43,18 +43,12 @@ def test_the_pid_has_a_peak_sensitivity_of_at_most_two_and_a_half():
     assert abs(1 / (1 + loop)).max(axis=0) == pytest.approx([2.45, 2.45], abs=0.05)
 
 
-def test_the_pid_does_not_wind_up_while_another_holds_the_robot_off_its_goal():
-    other = PidTeacher()
-    offset = np.array([0.2, 0.2, 0, 0, 0, 0])
-    last = [None]
-
-    def hold_off_for_30_s(step, state):
-        last[0] = other.advise(state - offset, 0.05, last[0])
-        return last[0] if step < 600 else None
-
-    states, _ = follow(0, 800, PidTeacher(), hold_off_for_30_s)
-    assert states[400:600, :2].mean() == pytest.approx(0.2, abs=0.03)
-    assert abs(states[600:, :2]).max() < 0.35
+def test_the_pid_takes_over_within_the_soft_limits_from_the_largest_correction():
+    most = np.array([entry.max_correction for entry in CONFIG.action])
+    states, advice = follow(0, 800, PidTeacher(), lambda step: most * (step < 600))
+    _, unaided = follow(0, 800, PidTeacher())
+    assert (unaided - advice)[400:600].mean(axis=0) == pytest.approx(most, rel=0.05)
+    assert abs(states[600:, :2]).max() < 0.4
 
 
 def test_the_thrusters_are_late_ignore_small_commands_and_saturate():
