@@ -96,6 +96,7 @@ class Nav2Base(StandIn):
             Port("controller_server", "cmd_vel_controller", twist),
             Port("behavior_server", "cmd_vel_nav", twist),  # for recoveries, which never come
             Port("velocity_smoother", "cmd_vel_smoothed", twist),
+            Port("docking_server", "cmd_vel", twist),  # which is as quiet
             Port("collision_monitor", "cmd_vel", twist),
             Port("diff_drive_controller", "odom", Odometry),
             Port("lidar", "scan", LaserScan, qos_profile_sensor_data),

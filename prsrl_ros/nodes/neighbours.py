@@ -15,7 +15,7 @@ from prsrl_ros.robot.wiring import Wiring
 # The names that recorders, echoes and viewers give their nodes. None of them is a robot.
 _ONLOOKERS = re.compile(
     r"recorder|check_\d+|rosbag2_recorder.*|_ros2cli_.*|rqt_gui.*|rviz.*|plotjuggler.*"
-    r"|foxglove_bridge.*|rosbridge_websocket.*"
+    r"|foxglove_bridge.*"
 )
 
 

@@ -81,16 +81,15 @@ class RobotLink:
     def rivalry(self) -> str:
         """Every second source for something that we rely on, or nothing."""
         robot, teacher, neighbours = self.robot, self.teacher, self.neighbours
-        topics = [self._commanders[robot.applied].name] if robot.applied else []
         rivals = [neighbours.rivalry(), *(sensor.rivalry() for sensor in self._sensors)]
         if isinstance(teacher, TopicTeacher):
-            topics.append(teacher.subscription.name)
+            rivals.append(neighbours.second_publisher(teacher.subscription.name))
         else:
             ours = self._problem.settings.teacher_kind == "code"
             rivals.append(neighbours.second_server(teacher.name, respawns=ours))
         if robot.reset_service:
             rivals.append(neighbours.second_server(robot.reset_service))
-        return "; ".join(filter(None, [*rivals, *map(neighbours.second_publisher, topics)]))
+        return "; ".join(filter(None, rivals))
 
     def findings(self) -> list[Finding]:
         return [

@@ -105,6 +105,7 @@ class Arbiter:
             correction, reason = self._zero, "bad_command"
         else:
             correction, reason = self._towards(wanted, before), proposal.reason
+            reason = "teacher_holds" if wanted.any() and not correction.any() else reason
         self._correction, self._reason = correction, reason
         self._correction_ends_sec = self._opened_sec + _CORRECTION_PERIODS * self.rules.period_sec
         return self.command(now_sec)

@@ -153,3 +153,17 @@ def test_lost_replies_are_asked_for_again_and_only_an_armed_run_resets(lab, prob
     tank.level = 50.0
     wait_until(lambda: any(row["failed"] == "1" for row in rows(log)), "the failure in the log")
     assert not any(row["return"] == "nan" for row in rows(log))
+
+
+def test_lockstep_asks_again_for_a_reply_that_is_lost_in_mid_run(lab, probe):
+    asked = []
+
+    def advise(request, response):
+        asked.append(request.observations[-1].step)
+        losses.extend([1] if asked[-2:] == [2, 3] else [])
+        response.action = [0.0, 0.0, 0.0, 0.23]
+        return response
+
+    losses = losing_replies(probe.node.create_service(Advise, "advise", advise))
+    lab.launch(teacher="service", method="teacher", episodes=1, steps=6).succeeds()
+    assert asked.count(3) == 2

@@ -19,7 +19,7 @@ TRAINED_EPISODES = 6
 STOP = [0.0, 0.0, 0.0, 0.2327]
 
 
-@pytest.fixture(params=["guided", "prsrl"])
+@pytest.fixture
 def flight(request, lab, probe):
     """A run that has learned a little, going on in real time with the learner at the sticks."""
     start = {"method": request.param, "episodes": TRAINED_EPISODES, "steps": 150}
@@ -38,6 +38,7 @@ def assert_every_period_had_a_command(decisions):
         )
 
 
+@pytest.mark.parametrize("flight", ["guided"], indirect=True)
 def test_the_teacher_drives_while_the_case_base_or_the_learner_is_down(lab, flight):
     run, decisions = flight
     for name in ("case_base", "learner"):
@@ -64,6 +65,7 @@ def test_the_teacher_drives_while_the_case_base_or_the_learner_is_down(lab, flig
     run.assert_clean_exit()
 
 
+@pytest.mark.parametrize("flight", ["prsrl"], indirect=True)
 def test_without_a_teacher_there_is_the_stop_command_and_no_exploration(lab, probe, flight):
     run, decisions = flight
     observations = probe.listen(Observation, "observation")

@@ -92,6 +92,17 @@ def test_the_robot_gets_only_what_its_controller_wanted(lab, probe):
     base.multiplexer.succeeds()
 
 
+def test_the_multiplexer_names_a_wrong_parameter(lab):
+    topics = {"teacher_topic": "cmd_vel", "command_topic": "/cmd_vel"}
+    nodes = {
+        "multiplexer.type is required": lab.node("multiplexer", **topics),
+        "did you mean 'Twist'": lab.node("multiplexer", type="geometry_msgs/Twits", **topics),
+        "are both /cmd_vel": lab.node("multiplexer", type="geometry_msgs/Twist", **topics),
+    }
+    for complaint, node in nodes.items():
+        assert node.wait() == 2 and complaint in node.output
+
+
 MISWIRED = """
 robot:
   rate_hz: 20

@@ -194,6 +194,10 @@ def test_a_position_stays_still_while_the_controller_holds_it(backing):
     assert rig.period(twist(0.0, 0.0), [-0.1, 0.0])[0] == [0.1, 0.2]
     assert [rig.period(None) for _ in range(5)][-1] == ([0.0, 0.0], Source.TEACHER, "idle")
     assert rig.arbiter.armed
+    assert [rig.period(twist(0.0, 0.0)) for _ in range(3)][-1][1:] == (
+        Source.TEACHER,
+        "teacher_holds",
+    )
 
 
 @pytest.mark.parametrize(
