@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 from prsrl_ros import training
 from prsrl_ros.learning.experience import EMPTY
 from prsrl_ros.learning.guided import GuidedImprover, known
+from prsrl_ros.learning.policy import Situation
 
 CASES = 50_000
 
@@ -32,7 +33,7 @@ def main():
         episode = known.located(knowledge.candidate, after.flight[0])
         started = time.process_time()
         policy = improver.update(knowledge, episode, rng).policy
-        policy.suggest(episode.states[0], EMPTY, EMPTY)  # the first query builds the index
+        policy.suggest(Situation(episode.states[0]))  # the first query builds the index
         updates.append(time.process_time() - started)
 
         started, memory = time.process_time(), EMPTY

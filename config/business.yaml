@@ -11,6 +11,5 @@
     rate_hz: 10.0
     stop_command: [102.0, 250.0, 180.0, 180.0, 70.0, 58.0, 59.0, 239.0, 77.0, 5029.0]
     per_method:
-      guided: {k: 12.0, theta: 1.5}
       prsrl: {eta: 503, gamma: 0.5}
       pisrl: {eta: 503, gamma: 0.5}

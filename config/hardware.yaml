@@ -5,5 +5,4 @@
     teacher: topic
     episodes: 100
     steps: 600
-    history: 6  # a real command takes some periods to have its effect
     record: true

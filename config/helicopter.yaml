@@ -19,8 +19,10 @@
     # Values for one method alone.
     per_method:
       guided:
-        k: 12.0
+        sigma: auto
         theta: auto
+        scales: auto
+        roughness: 20.0  # its reward has no price on the sticks' movement
         # The attitude is limited as a whole, so each axis gets only a part of it.
         soft_low: [-3.5, -3.5, -3.5, -15.0, -15.0, -.inf, -3.0, -3.0, -3.0, -0.2, -0.14, -0.1]
         soft_high: [3.5, 3.5, 3.5, 15.0, 15.0, .inf, 3.0, 3.0, 3.0, 0.2, 0.14, 0.1]

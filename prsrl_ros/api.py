@@ -1,5 +1,6 @@
 """For users who own their control loop."""
 
+import logging
 from collections.abc import Sequence
 from contextlib import ExitStack
 from numbers import Integral, Real
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from prsrl_ros.errors import InputError, RunError
 from prsrl_ros.learning.experience import EMPTY, Array, Observation, Source
+from prsrl_ros.learning.supervisor.events import Event
 from prsrl_ros.plants.catalog import make_problem
 from prsrl_ros.plants.contract import TeacherSource
 from prsrl_ros.plants.plausible import plausible_vector
@@ -23,6 +25,7 @@ from prsrl_ros.settings.resolve import resolve
 from prsrl_ros.spec import Spec
 from prsrl_ros.training import Pilot, keep
 
+_LOGGER = logging.getLogger("prsrl_ros")
 _Outcome = tuple[Any, float, bool, bool, dict[str, Any]]
 _UNLIMITED = {name: DECLARED[name].rules.at_most for name in ("episodes", "steps")}
 
@@ -57,6 +60,8 @@ class Learner:
         # The caller says when an episode ends.
         self._simulation = Simulation(self._plant, resolved.changed(steps=_UNLIMITED["steps"]))
         self._pilot = Pilot(self._problem, self._checkpoints.policy(self._checkpoint))
+        self.events: list[tuple[int, Event]] = []
+        """What the supervisor has found, each with its episode. Warnings are also logged."""
         self._running = False
         self._interrupted = False  # whether a call raised since the last action was given
 
@@ -80,6 +85,7 @@ class Learner:
         self._running = False
         result = self._simulation.result()
         self._checkpoint = self._checkpoints.after(self._checkpoint, result, record)
+        self._tell(self._checkpoint.episode, self._checkpoint.events)
         if self._problem.settings.out or self._problem.settings.resume:
             keep(self._checkpoints, self._folder, self._checkpoint)
         return self._checkpoint.last_row
@@ -101,9 +107,16 @@ class Learner:
         observation.valid = not after_gap
         return observation
 
+    def _tell(self, episode: int, events: Sequence[Event]) -> None:
+        for event in events:
+            self.events.append((episode, event))
+            _LOGGER.log(logging.WARNING if event.is_warning else logging.INFO, event.line(episode))
+
     def _act(self, observation: Observation) -> Array:
         self._chosen = self._pilot.act(observation)
         self._running, self._interrupted = True, False
+        if self._pilot.tracker.events:
+            self._tell(observation.episode, self._pilot.news())
         return self._chosen[0].copy()
 
 

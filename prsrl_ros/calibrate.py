@@ -7,9 +7,10 @@ from pathlib import Path
 
 from prsrl_ros.errors import InputError, RunError
 from prsrl_ros.graph.launcher import launch
-from prsrl_ros.learning.calibration import derive_eta, derive_scales
-from prsrl_ros.learning.experience import EMPTY, Episode, Source
+from prsrl_ros.learning.experience import Episode, Source
 from prsrl_ros.learning.methods import make_actor
+from prsrl_ros.learning.paper.calibration import derive_eta, derive_scales
+from prsrl_ros.learning.policy import warm_up
 from prsrl_ros.plants.catalog import make_problem
 from prsrl_ros.runs.checkpoint import Checkpoints
 from prsrl_ros.runs.episode_log import Row, count_failures, scored
@@ -46,7 +47,7 @@ def from_teacher(settings: Settings, folder: Path, say: Say) -> dict[str, object
     # Each method has its own rule for theta and sigma, so ask one that has seen these episodes.
     problem = make_problem(settings.changed(scales=scales.tolist(), theta=None))
     derived = Checkpoints(problem).seeded(safe).knowledge.policy
-    suggestion = derived.suggest(safe[0].states[0], EMPTY, EMPTY)
+    suggestion = warm_up(derived, problem.task)
     eta = min(derive_eta(safe, scales, suggestion.theta), DECLARED["eta"].rules.at_most or 0)
     return {
         "scales": [_rounded(scale) for scale in scales],

@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 from numpy.typing import ArrayLike
 
+from prsrl_ros.errors import InputError
 from prsrl_ros.learning.experience import EMPTY, Array, Ending, Observation, Source
 from prsrl_ros.learning.methods import make_actor
 from prsrl_ros.learning.policy import Policy
+from prsrl_ros.learning.supervisor.guard import Plan
 from prsrl_ros.learning.tracker import Tracker
 from prsrl_ros.plants.catalog import Problem
 from prsrl_ros.plants.checks import finite_vector
@@ -36,24 +38,39 @@ class SavedPolicy:
         self._actor = make_actor(self._problem.settings, self._problem.task)
         self._tracker = Tracker(self._problem.task, self._policy)
         self._step = 0
-        self._answered = EMPTY
+        self._answered, self._handed_over = EMPTY, False
 
-    def act(self, state: ArrayLike, applied: ArrayLike | None = None) -> Answer:
-        """The action for `state`. Give `applied` if the last answer is not what the plant got."""
+    def act(
+        self, state: ArrayLike, applied: ArrayLike | None = None, *, advice: ArrayLike | None = None
+    ) -> Answer:
+        """The action for `state`, given your controller's `advice` for it, which `guided` needs.
+
+        Give `applied` if the last answer is not what the plant got.
+        """
         spec, actions = self.spec, self._problem.task.actions
         state = finite_vector("state", state, spec.state_names)
-        previous, source = self._answered, Source.LEARNER
+        previous, source = self._answered, Source.TEACHER if self._handed_over else Source.LEARNER
         if applied is not None and self._step:
             previous = finite_vector("applied action", applied, spec.action_names)
             source = source if (previous == self._answered).all() else Source.TEACHER
         observation = Observation(
             1, self._step, state, 0.0, Ending.RUNNING, previous, source, spec.period_sec
         )
+        if advice is not None:
+            observation.advice = actions.clip(finite_vector("advice", advice, spec.action_names))
         suggestion = self._tracker.suggest(observation)
+        if suggestion.holds and advice is None:
+            raise InputError(
+                "this policy corrects your controller: call act(state, advice=its_action)"
+            )
         self._tracker.swap(self._policy)  # keeps no record
         self._step += 1
-        self._answered = actions.from_unit(suggestion.action)
-        return Answer(self._answered.copy(), self._actor.choose(observation, suggestion).risk)
+        risk = self._actor.choose(observation, suggestion).risk
+        self._handed_over = suggestion.holds and risk == 1
+        self._answered = (
+            observation.advice if self._handed_over else actions.from_unit(suggestion.action)
+        )
+        return Answer(self._answered.copy(), risk)
 
 
 def load(run: str | Path) -> SavedPolicy:
@@ -61,4 +78,5 @@ def load(run: str | Path) -> SavedPolicy:
     settings = resolve({"deploy": run, "alternate": False}, runs_code=False)
     path = RunFolder.named(run).checkpoint
     problem = saved_problem(settings, read_checkpoint(path))
-    return SavedPolicy(problem, Checkpoints(problem).load(path).knowledge.best)
+    policy = Checkpoints(problem).load(path).knowledge.best
+    return SavedPolicy(problem, policy.unguarded() if isinstance(policy, Plan) else policy)

@@ -8,6 +8,7 @@ from prsrl_ros.errors import InputError
 from prsrl_ros.learning.experience import EMPTY, Array, Episode, Observation, Source
 from prsrl_ros.learning.methods import make_actor
 from prsrl_ros.learning.policy import Policy
+from prsrl_ros.learning.supervisor.events import Event
 from prsrl_ros.learning.tracker import Tracker
 from prsrl_ros.plants.catalog import Problem, make_problem
 from prsrl_ros.plants.simulation import Simulation
@@ -25,17 +26,13 @@ class Pilot:
 
     def __init__(self, problem: Problem, policy: Policy) -> None:
         self._teacher = problem.make_teacher()
-        self._teacher_sees_all = problem.teacher_sees_all
         self._actor = make_actor(problem.settings, problem.task)
         self.tracker = Tracker(problem.task, policy)
 
     def act(self, observation: Observation) -> tuple[Array, Source]:
+        observation.advice = self._teacher.advise([observation])
         choice = self._actor.choose(observation, self.tracker.suggest(observation))
-        if choice.needs_advice:
-            return choice.with_advice(self._teacher.advise([observation])), choice.source
-        if self._teacher_sees_all:
-            self._teacher.advise([observation])
-        return choice.action, choice.source
+        return choice.with_advice(observation.advice), choice.source
 
     def fly(self, simulation: Simulation, episode: int, carry: Array = EMPTY) -> Episode:
         observation = simulation.start(episode, carry)
@@ -43,13 +40,26 @@ class Pilot:
             observation = simulation.step(*self.act(observation))
         return self.finish(observation)
 
+    def news(self) -> list[Event]:
+        """What the supervisor has found within episodes, since the last call."""
+        events = self.tracker.events.copy()
+        self.tracker.events.clear()
+        return events
+
     def finish(self, last: Observation) -> Episode:
         self.tracker.suggest(last)
         return self.tracker.record()
 
 
-def episodes(problem: Problem, start: Checkpoint | None = None) -> Iterator[Checkpoint]:
-    """Fly and learn, giving the checkpoint after each episode. Nothing is written."""
+def episodes(
+    problem: Problem,
+    start: Checkpoint | None = None,
+    tell: Callable[[Event, int], object] = lambda *_: None,
+) -> Iterator[Checkpoint]:
+    """Fly and learn, giving the checkpoint after each episode. Nothing is written.
+
+    `tell` gets each of the supervisor's events, with its episode.
+    """
     settings = problem.settings
     checkpoints = Checkpoints(problem)
     checkpoint = start or checkpoints.first()
@@ -60,6 +70,8 @@ def episodes(problem: Problem, start: Checkpoint | None = None) -> Iterator[Chec
         record = pilot.fly(simulation, checkpoint.episode + 1, checkpoint.carry)
         checkpoint = checkpoints.after(checkpoint, simulation.result(), record)
         pilot.tracker.swap(checkpoints.policy(checkpoint))
+        for event in (*pilot.news(), *checkpoint.events):
+            tell(event, checkpoint.episode)
         rows.append(checkpoint.last_row)
         yield checkpoint
         checkpoint = replace(checkpoint, flight=None)  # which holds the whole previous base
@@ -72,7 +84,9 @@ def train(settings: Settings, say: Callable[[str], object] = lambda _: None) -> 
     with open_run(problem) as (folder, start):
         failures = count_failures(start.rows)
         try:
-            for checkpoint in episodes(problem, start):
+            for checkpoint in episodes(
+                problem, start, lambda event, number: event.is_news and say(event.line(number))
+            ):
                 keep(checkpoints, folder, checkpoint)
                 failures += checkpoint.last_row.failed
                 say(progress_line(settings, checkpoint.last_row, failures))

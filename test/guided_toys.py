@@ -6,9 +6,6 @@ from functools import cache
 import numpy as np
 
 from prsrl_ros import training
-from prsrl_ros.learning.guided import GuidedImprover, known
-from prsrl_ros.learning.guided.model import fit_quadratic, restraint
-from prsrl_ros.learning.guided.replay import Replay, Stretches
 from prsrl_ros.plants.catalog import make_problem
 from prsrl_ros.settings.resolve import resolve
 from prsrl_ros.spec import Spec
@@ -55,26 +52,6 @@ def evaluated(problem, checkpoint, **changes):
 def cart_run():
     """The checkpoints of one ordinary run."""
     return list(training.episodes(cart_problem()))
-
-
-def learned(knowledge, episode, **settings):
-    """The knowledge after `episode`, as if its policy had flown it."""
-    problem = cart_problem(**settings)
-    episode = known.located(knowledge.candidate, episode)
-    improver = GuidedImprover(problem.settings, problem.task)
-    return improver.update(knowledge, episode, np.random.default_rng(0))
-
-
-def steps_of(knowledge):
-    return knowledge.log.transitions(knowledge.verified.depth, knowledge.verified.rest)
-
-
-def linear_replay(knowledge, controller, horizon):
-    steps = steps_of(knowledge)
-    everywhere = np.ones(len(steps))
-    costs = restraint(steps, everywhere, knowledge.home, knowledge.candidate.sigma)
-    ensemble = fit_quadratic(steps, controller.regions.weights(steps.histories), costs)
-    return Replay(Stretches(steps, everywhere, controller, horizon), controller, ensemble)
 
 
 def altered(episode, name, rows, value):

@@ -4,7 +4,7 @@ import numpy as np
 
 from prsrl_ros.learning.experience import EMPTY, Ending, Episode, Observation, Source
 from prsrl_ros.learning.methods import make_actor, make_improver
-from prsrl_ros.learning.policy import Suggestion
+from prsrl_ros.learning.policy import Situation, Suggestion
 from prsrl_ros.learning.task import Box, Task
 from prsrl_ros.settings import Settings
 
@@ -61,7 +61,7 @@ class Toy:
         return self
 
     def suggest(self, state):
-        return self.knowledge.policy.suggest(np.array([float(state)]), EMPTY, EMPTY)
+        return self.knowledge.policy.suggest(Situation(np.array([float(state)])))
 
     def choose(self, state):
         return self.actor.choose(seen(state), self.suggest(state))

@@ -11,7 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from prsrl_ros.errors import InputError
-from prsrl_ros.learning.experience import EMPTY, Array, Source
+from prsrl_ros.learning.experience import Array, Source
+from prsrl_ros.learning.policy import Situation
 from prsrl_ros.plants.simulation import Simulation
 from prsrl_ros.runs.checkpoint import Checkpoints
 from prsrl_ros.runs.episode_log import Row
@@ -85,7 +86,7 @@ def _count_decisions(folder: RunFolder) -> Array:
     counts = np.zeros(len(DECISIONS))
     for later in range(_EPISODES_COUNTED):
         record = Pilot(problem, policy).fly(simulation, saved.episode + 1 + later)
-        answers = [policy.suggest(state, EMPTY, EMPTY) for state in record.states[:-1]]
+        answers = [policy.suggest(Situation(state)) for state in record.states[:-1]]
         known = np.array([answer.distance <= answer.theta for answer in answers])
         advised = record.by(Source.TEACHER)
         kinds = known & ~advised, known & advised, ~known & advised, ~known & ~advised

@@ -5,6 +5,7 @@ builtin_interfaces/Time stamp
 uint32 episode
 uint32 step
 float64[] action  # in the plant's units; in real time, empty leaves the step to the teacher
+float64[] advice  # the teacher's, on which the action was chosen
 uint8 source      # as in Decision
 
 # The share of the teacher's advice in a blended action. In real time the arbiter mixes it into

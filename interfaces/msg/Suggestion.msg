@@ -6,7 +6,9 @@ int64 case_index       # that case, or -1
 float64 theta          # the radius of the known region
 float64 sigma          # the exploration noise, unless the user sets one
 float64[] noise_scale  # multiplies sigma in this state
-float64 hazard         # the policy's own warning: 1 or more calls for the teacher
+float64[] noise        # standard draws to explore with; if empty, the learner draws white ones
+float64 hazard         # 1 or more calls for the teacher, whatever the gates say
+bool holds             # whether an unknown state leads to a whole handover, and not to a coin
 
 # Learned across episodes, and filled in only if a chosen gate or setting needs them.
 uint32 visits                 # to states within theta of this one

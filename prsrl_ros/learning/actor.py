@@ -1,16 +1,21 @@
 """Algorithm 2, safe π-reuse, one step at a time: the teacher or Gaussian exploration."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
+import numpy as np
+
 from prsrl_ros.learning.experience import EMPTY, Array, Observation, Source
-from prsrl_ros.learning.gates import BLEND, Gate, GateFactory
+from prsrl_ros.learning.gates import BLEND, HELD, Gate, GateFactory
+from prsrl_ros.learning.handover import Handover
 from prsrl_ros.learning.policy import Suggestion
 from prsrl_ros.learning.randomness import Role, generator
-from prsrl_ros.learning.survey.controllability import steered
 from prsrl_ros.learning.task import Task
 from prsrl_ros.settings import Settings
+
+Steering = Callable[[Array, Suggestion, np.random.Generator], Array]
+"""Changes the exploration noise."""
 
 
 @dataclass(slots=True)
@@ -24,12 +29,8 @@ class Choice:
     action: Array  # the learner's, in the plant's units; empty if the step is the teacher's
     teacher_weight: float = 0.0  # in a blended step, which still counts as the learner's
 
-    @property
-    def needs_advice(self) -> bool:
-        return self.source is Source.TEACHER or self.teacher_weight > 0
-
     def with_advice(self, advice: Array) -> Array:
-        """The action to apply when the choice needs the teacher's advice."""
+        """The action to apply."""
         if self.source is Source.TEACHER:
             return advice
         return self.action + self.teacher_weight * (advice - self.action)
@@ -38,10 +39,17 @@ class Choice:
 class Actor:
     """Applies the gates to each suggestion. The highest risk counts."""
 
-    def __init__(self, settings: Settings, task: Task, gates: Mapping[str, GateFactory]) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        task: Task,
+        gates: Mapping[str, GateFactory],
+        steering: Steering | None = None,
+    ) -> None:
         self.settings = settings  # replaced when sigma or k is changed live
         self._task = task
         self._factories = gates
+        self._steering = steering
         self._gates: dict[str, Gate] = {}
         self._episode = -1
 
@@ -49,15 +57,10 @@ class Actor:
         settings = self.settings
         if observation.episode != self._episode:
             self._begin(observation)
+        suggestion.theta = settings.theta or suggestion.theta
 
-        # Line 4. A gate that answers NaN counts as certain risk.
-        risk, reason, weight = 0.0, "no_case", 0.0
-        for name, gate in self._gates.items():
-            opinion = gate(observation, suggestion, settings)
-            if name == BLEND and opinion < 1:
-                weight = opinion
-            elif not opinion <= risk:
-                risk, reason = opinion if opinion < 1 else 1.0, name
+        # Line 4.
+        risk, reason, weight = self._risk(observation, suggestion)
         if not observation.valid:
             risk, reason = 1.0, "invalid_observation"
         elif not math.isfinite(suggestion.distance + sum(suggestion.action.tolist())):
@@ -71,9 +74,10 @@ class Actor:
         action = suggestion.action
         if not settings.deploy:
             sigma = suggestion.sigma if settings.sigma is None else settings.sigma
-            noise = self._rng.normal(0.0, sigma, len(action))
-            if settings.controllability and len(table := suggestion.controllability):
-                noise = steered(noise, table, settings.controllability, self._rng)
+            noise = suggestion.noise
+            noise = sigma * (noise if len(noise) else self._rng.standard_normal(len(action)))
+            if self._steering:
+                noise = self._steering(noise, suggestion, self._rng)
             action = action + suggestion.noise_scale * noise
         action = self._task.actions.from_unit(action)
         reason = BLEND if weight else "known"
@@ -81,9 +85,26 @@ class Actor:
             Source.LEARNER, reason, suggestion.distance, max(risk, weight), action, weight
         )
 
+    def _risk(self, observation: Observation, suggestion: Suggestion) -> tuple[float, str, float]:
+        """The chance that the teacher acts, its cause, and the teacher's weight if it does not."""
+        chance, danger, weight = (0.0, "no_case"), (0.0, ""), 0.0
+        for name, gate in self._gates.items():
+            opinion = gate(observation, suggestion, self.settings)
+            opinion = opinion if opinion < 1 else 1.0  # so NaN counts as certain risk
+            if name == BLEND and opinion < 1:
+                weight = opinion
+            elif suggestion.holds and name in HELD:
+                danger = (opinion, name) if opinion > danger[0] else danger
+            elif opinion > chance[0]:
+                chance = opinion, name
+        if suggestion.holds and self._handover.held(*danger) and chance[0] < 1:
+            chance = 1.0, self._handover.reason
+        return *chance, weight
+
     def _begin(self, observation: Observation) -> None:
         self._episode = observation.episode
         role = Role.EVALUATED_ACTOR if self.settings.deploy else Role.ACTOR
         self._rng = generator(self.settings.seed, role, observation.episode)
         if observation.after_reset or not self._gates:
             self._gates = {name: make(self._task) for name, make in self._factories.items()}
+            self._handover = Handover()

@@ -84,3 +84,17 @@ class CaseBase:
             values=self.values[keep],
             uses=self.uses[keep],
         )
+
+
+def spaced(points: Array, radius: float) -> Indices:
+    """The points, shape (T, n), that lie more than `radius` from every earlier one that is kept."""
+    from scipy.spatial import cKDTree
+
+    tree = cKDTree(points)
+    covered = np.zeros(len(points), dtype=bool)
+    kept = []
+    for index, point in enumerate(points):
+        if not covered[index]:
+            kept.append(index)
+            covered[tree.query_ball_point(point, radius)] = True
+    return np.array(kept, dtype=np.int64)

@@ -9,7 +9,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logsumexp
 
 from prsrl_ros.errors import InputError
 from prsrl_ros.learning.experience import Array, Mask
@@ -73,7 +72,10 @@ def _exponential(outcomes: Outcomes, settings: Settings) -> float:
     if beta * outcomes.spread < 1e-8:  # the limit, which rounding would spoil
         return outcomes.mean
     exponents = beta * (outcomes.mean - outcomes.returns)
-    return outcomes.mean - (logsumexp(exponents) - math.log(exponents.size)) / beta
+    return (
+        outcomes.mean
+        - (np.logaddexp.reduce(exponents, axis=None) - math.log(exponents.size)) / beta
+    )
 
 
 def _mean_variance(outcomes: Outcomes, settings: Settings) -> float:

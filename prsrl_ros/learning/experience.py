@@ -80,7 +80,7 @@ class Observation:
 
 @dataclass(frozen=True, kw_only=True)
 class Episode:
-    """T transitions. Row t leads from `states[t]` to `states[t + 1]`; every number is finite.
+    """T transitions. Row t leads from `states[t]` to `states[t + 1]`.
 
     In real time T varies, and rows that are not `valid` span a gap: their action and reward
     mean nothing. Actions are scaled to [-1, 1].
@@ -93,6 +93,11 @@ class Episode:
     valid: Mask  # (T,)
     cases: Indices  # (T,), the nearest case of the policy that flew, or -1
     failed: bool
+    advice: Array = field(default_factory=lambda: EMPTY)  # (T, m), NaN where it was not heard
+    noise: Array = field(default_factory=lambda: EMPTY)  # (T, m), the standard draws that explored
+    after_reset: bool = False  # whether the first state is the plant's first
+    withdrawals: int = 0  # how many policies the supervisor withdrew
+    changed: bool = False  # whether it found that the plant has changed
 
     def __len__(self) -> int:
         return len(self.rewards)
@@ -101,6 +106,12 @@ class Episode:
         """The valid rows whose action `source` chose."""
         mask: Mask = self.valid & (self.sources == source)
         return mask
+
+    @property
+    def known_advice(self) -> Array:
+        """The advice (T, m), or else the action where that was the teacher's; otherwise NaN."""
+        own = np.where(self.by(Source.TEACHER)[:, None], self.actions, np.nan)
+        return np.where(np.isnan(self.advice), own, self.advice) if self.advice.size else own
 
     @property
     def total_reward(self) -> float:

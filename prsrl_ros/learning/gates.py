@@ -19,6 +19,9 @@ GateFactory = Callable[[Task], Gate]
 BLEND = "blend"
 """The name of the one gate whose answer is the teacher's weight in the action, not a chance."""
 
+HELD = frozenset(("soft_limits", "sigmoid", "undisplaced", "step"))
+"""The gates that answer for danger. If a policy `holds`, their risk leads to a `Handover`."""
+
 
 def sigmoid_risk(distance: float, theta: float, k: float, *, displaced: bool = True) -> float:
     """Equation 4, or equation 6 if not `displaced`.
@@ -50,6 +53,11 @@ def always(_: Observation, __: Suggestion, ___: Settings) -> float:
 
 def never(_: Observation, __: Suggestion, ___: Settings) -> float:
     return 0.0
+
+
+def hazard(_: Observation, suggestion: Suggestion, __: Settings) -> float:
+    """The supervisor, or the policy itself, calls for the teacher."""
+    return float(not suggestion.hazard < 1)
 
 
 def cloning(observation: Observation, _: Suggestion, settings: Settings) -> float:

@@ -1,20 +1,25 @@
 """Methods by name. Each is a choice of parts for the one loop."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from prsrl_ros.errors import unknown
 from prsrl_ros.learning import gates
 from prsrl_ros.learning.actor import Actor
+from prsrl_ros.learning.criteria import least_samples, make_criterion
 from prsrl_ros.learning.gates import GateFactory, stateless
-from prsrl_ros.learning.guided import GuidedImprover, Latch
-from prsrl_ros.learning.policy import Improver
-from prsrl_ros.learning.prsrl import NoImprover, PaperImprover
+from prsrl_ros.learning.guided.rule import GuidedImprover
+from prsrl_ros.learning.paper.rule import NoImprover, PaperImprover
+from prsrl_ros.learning.policy import Improver, Knowledge
+from prsrl_ros.learning.supervisor.standing import Standing, Supervised
+from prsrl_ros.learning.supervisor.supervisor import Supervisor
 from prsrl_ros.learning.survey.advice import SURVEY_GATES
 from prsrl_ros.learning.survey.checks import check_parts
+from prsrl_ros.learning.survey.controllability import steered
 from prsrl_ros.learning.survey.evolution import EvolutionImprover
-from prsrl_ros.learning.survey.watching import watched
+from prsrl_ros.learning.survey.watching import rewatched, watched, watched_alike
 from prsrl_ros.learning.task import Task
 from prsrl_ros.settings import Settings
 
@@ -32,10 +37,15 @@ class Method:
     improver: Callable[[Settings, Task], Improver[Any]]
     gate: tuple[str, ...]  # unless the user chooses
     guards: Mapping[str, GateFactory] = field(default_factory=dict)  # whatever the user chooses
+    supervised: bool = False  # even if the user does not ask for it
 
 
 METHODS: dict[str, Method] = {
-    "guided": Method(GuidedImprover, ("sigmoid",), {"latch": Latch}),
+    "guided": Method(
+        lambda settings, task: GuidedImprover(settings, task, make_criterion(settings)),
+        ("sigmoid",),
+        supervised=True,
+    ),
     "prsrl": Method(PaperImprover, ("sigmoid",)),
     "pisrl": Method(
         lambda settings, task: PaperImprover(settings, task, settings.clone_episodes),
@@ -48,7 +58,33 @@ METHODS: dict[str, Method] = {
 
 
 def make_improver(settings: Settings, task: Task) -> Improver[Any]:
-    return watched(_method(settings).improver(settings, task), settings, task)
+    method = _method(settings)
+    improver = watched(method.improver(settings, task), settings, task)
+    if not (method.supervised or settings.supervise):
+        return improver
+    return Supervisor(
+        improver,
+        make_criterion(settings),
+        fewest=least_samples(settings),
+        steps=settings.steps if settings.realtime else None,
+        learning=not settings.deploy,
+    )
+
+
+def restored(improver: Improver[Any], saved: Knowledge) -> Knowledge:
+    """A checkpoint's knowledge as `improver` needs it, whichever gates and supervisor it had."""
+    standing = Standing()
+    if isinstance(saved, Supervised):
+        standing, saved = saved.standing, saved.own
+    if not isinstance(improver, Supervisor):
+        return rewatched(improver, saved)
+    own = rewatched(improver.improver, saved)
+    frozen = {
+        name: replace(tested, policy=watched_alike(own, tested.policy))
+        for name in ("trial", "deployed")
+        if (tested := getattr(standing, name))
+    }
+    return improver.resumed(Supervised(own, replace(standing, **frozen)))
 
 
 def make_actor(settings: Settings, task: Task) -> Actor:
@@ -56,13 +92,14 @@ def make_actor(settings: Settings, task: Task) -> Actor:
     chosen: dict[str, GateFactory] = {"soft_limits": gates.soft_limits}
     if settings.alternate:
         chosen["teachers_turn"] = stateless(gates.teachers_turn)
-    chosen |= method.guards
+    chosen |= {"supervisor": stateless(gates.hazard), **method.guards}
     for name in settings.gate or method.gate:
         if name.lower() not in GATES:
             raise unknown("gate", name, GATES)
         chosen[name.lower()] = GATES[name.lower()]
     check_parts(settings, task, [name.lower() for name in settings.gate or method.gate])
-    return Actor(settings, task, chosen)
+    steering = partial(steered, settings.controllability) if settings.controllability else None
+    return Actor(settings, task, chosen, steering)
 
 
 def _method(settings: Settings) -> Method:

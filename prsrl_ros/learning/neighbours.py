@@ -1,7 +1,7 @@
 """Exact nearest-neighbour queries, one state at a time.
 
 Each search first finds every row that may be the nearest once rounding is allowed for: nearly
-always just one. Both then settle between those with the same operations in the same order, so the
+always just one. All then settle between those with the same operations in the same order, so the
 answer does not depend, to the last bit, on which search ran.
 """
 
@@ -12,12 +12,14 @@ from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial import cKDTree
 
 from prsrl_ros.accelerate import accelerated, has_accelerator
 from prsrl_ros.learning.experience import Array, Indices
 
 Singles = NDArray[np.float32]
+
+FEW = 2000
+"""Up to this many points need no tree, and so nothing but NumPy."""
 
 _WIDTH = 32  # points in a leaf, and children of a node
 _SAMPLE = 2000  # points that choose the axes
@@ -33,13 +35,43 @@ class Search(Protocol):
 
 def make_search(states: Array, scales: Array) -> Search:
     """The fastest search that can run here, over the points `states / scales`, shape (N, n)."""
+    if len(states) <= FEW:
+        return FlatSearch(states, scales)
     return (BoxSearch if has_accelerator() else ScipySearch)(states, scales)
+
+
+class FlatSearch:
+    """One product of a matrix and a vector, over all the points."""
+
+    def __init__(self, states: Array, scales: Array) -> None:
+        self._scales, self._points = scales, states / scales
+        self._centre = self._points.sum(axis=0) / max(len(states), 1)
+        self._columns = np.ascontiguousarray((self._points - self._centre).T)
+        self._halves = (self._columns**2).sum(axis=0) / 2
+        self._largest = float(self._halves.max(initial=0))
+
+    def nearest(self, state: Array) -> tuple[float, int]:
+        point = state / self._scales
+        if not (len(self._points) and _is_sane(point.tolist())):
+            return math.inf, -1
+        offset = point - self._centre
+        gaps = self._halves - offset.dot(self._columns)  # half the squares, less a constant
+        rows = (gaps <= gaps.min() + 1e-9 * (self._largest + offset.dot(offset))).nonzero()[0]
+        return _settled(point, self._points[rows], rows)
+
+
+def _settled(point: Array, candidates: Array, rows: Indices) -> tuple[float, int]:
+    squares = np.square(candidates - point).cumsum(axis=1)[:, -1]
+    square, row = min(zip(squares.tolist(), rows.tolist(), strict=True))
+    return math.sqrt(square), row
 
 
 class ScipySearch:
     """SciPy's k-d tree, over points stored in the tree's own order, which suits the caches."""
 
     def __init__(self, states: Array, scales: Array) -> None:
+        from scipy.spatial import cKDTree
+
         tree = partial(cKDTree, leafsize=_WIDTH, balanced_tree=False)
         self._order = tree(states / scales).indices.copy()
         points = states[self._order]
@@ -52,9 +84,7 @@ class ScipySearch:
         if not (len(self._order) and _is_sane(point.tolist())):
             return math.inf, -1
         places = self._shortlist(point)
-        squares = np.square(self._tree.data[places] - point).cumsum(axis=1)[:, -1]
-        square, row = min(zip(squares.tolist(), self._order[places].tolist(), strict=True))
-        return math.sqrt(square), row
+        return _settled(point, self._tree.data[places], self._order[places])
 
     def _shortlist(self, point: Array) -> Indices:
         distances, places = self._tree.query(point, _TWO_NEAREST)

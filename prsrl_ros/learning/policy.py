@@ -3,11 +3,24 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Protocol, TypeVar
+from enum import Enum, auto
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
 from prsrl_ros.learning.experience import EMPTY, Array, Episode
+from prsrl_ros.learning.task import Task
+
+
+class Situation(NamedTuple):
+    """What a policy is asked about. Actions are scaled to [-1, 1]."""
+
+    state: Array
+    advice: Array = EMPTY  # the teacher's action for this state; empty if there is none
+    applied: Array = EMPTY  # the action that led here; empty after a reset or a gap
+    memory: Array = EMPTY  # of the last answer, which may be another policy's; empty after a reset
+    by_learner: bool = False  # whether `applied` was the learner's
+    after_reset: bool = True
 
 
 @dataclass(slots=True, kw_only=True)
@@ -21,7 +34,9 @@ class Suggestion:
     sigma: float  # the exploration noise, unless the user sets one
     noise_scale: Array  # (m,), multiplies sigma in this state
     memory: Array  # handed back with the next state
-    hazard: float = 0.0  # the policy's own warning: 0 is calm, 1 or more calls for the teacher
+    noise: Array = field(default_factory=lambda: EMPTY)  # (m,), standard; if empty, white is drawn
+    hazard: float = 0.0  # 1 or more calls for the teacher, whatever the gates say
+    holds: bool = False  # whether the risk of unknown states is answered by a handover, not a coin
 
     # Learned across episodes, if a chosen gate or setting needs them (see survey/watching.py).
     visits: int = 0  # to states like this one
@@ -38,19 +53,17 @@ class Policy(Protocol):
     def __len__(self) -> int:
         """The number of cases."""
 
-    def suggest(self, state: Array, applied: Array, memory: Array) -> Suggestion:
-        """A pure function of the state, the action that led to it and the last answer's memory.
+    def suggest(self, situation: Situation) -> Suggestion:
+        """A pure function."""
 
-        `applied` and `memory` are empty at the start of an episode and after a gap. In real
-        time the memory may come from the previous policy of the run.
-        """
+
+def warm_up(policy: Policy, task: Task) -> Suggestion:
+    """Ask about nothing in particular, which builds a policy's index and shows that it is sound."""
+    return policy.suggest(Situation(np.zeros(task.state_size), np.zeros(task.action_size)))
 
 
 class Knowledge(Protocol):
-    """All that a method has learned: a frozen dataclass that a checkpoint can store.
-
-    Its fields are arrays, numbers, strings, such dataclasses, tuples of these, or None.
-    """
+    """All that a method has learned: a frozen dataclass that `runs/schema.py` describes."""
 
     @property
     def policy(self) -> Policy:
@@ -59,6 +72,16 @@ class Knowledge(Protocol):
     @property
     def best(self) -> Policy:
         """The policy to evaluate and deploy."""
+
+
+class Judgement(Enum):
+    """What the supervisor made of an episode."""
+
+    KEPT = auto()  # the candidate drove, and kept up with the policy behind it
+    UNCLEAR = auto()  # it drove, but the episode does not tell
+    DROPPED = auto()  # it was withdrawn, failed, or did clearly worse
+    ABANDONED = auto()  # what has been kept is clearly worse than the teacher
+    OTHER = auto()  # the teacher drove, or a frozen policy did
 
 
 K = TypeVar("K", bound=Knowledge)
@@ -70,8 +93,17 @@ class Improver(Protocol[K]):
     def initial(self) -> K:
         """The knowledge before the first episode."""
 
-    def update(self, knowledge: K, episode: Episode, rng: np.random.Generator) -> K:
-        """Learn from an episode for which `knowledge.policy` gave the suggestions."""
+    def update(
+        self,
+        knowledge: K,
+        episode: Episode,
+        rng: np.random.Generator,
+        judgement: Judgement = Judgement.KEPT,
+    ) -> K:
+        """Learn from an episode for which `knowledge.policy` gave the suggestions.
+
+        Unless the judgement is `OTHER`, which only a supervisor gives.
+        """
 
     def absorb(self, knowledge: K, recorded: Sequence[Episode], rng: np.random.Generator) -> K:
         """Learn from recorded episodes, which other policies flew."""

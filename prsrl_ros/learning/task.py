@@ -64,3 +64,9 @@ class Task:
     @property
     def action_size(self) -> int:
         return len(self.actions.low)
+
+    @cached_property
+    def most_correction(self) -> Array:
+        """The same as `max_correction`, for actions that are scaled to [-1, 1]."""
+        most = np.inf if self.max_correction is None else self.max_correction
+        return 2 * np.minimum(most / (self.actions.high - self.actions.low), 1.0)

@@ -1,9 +1,13 @@
 """Follows a stream of observations: asks the policy about each, and keeps the episode's record."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from prsrl_ros.learning.experience import EMPTY, Array, Ending, Episode, Observation
-from prsrl_ros.learning.policy import Policy, Suggestion
+from prsrl_ros.learning.experience import EMPTY, Array, Ending, Episode, Observation, Source
+from prsrl_ros.learning.policy import Policy, Situation, Suggestion
+from prsrl_ros.learning.supervisor.events import Event
+from prsrl_ros.learning.supervisor.guard import Guard
 from prsrl_ros.learning.task import Task
 
 
@@ -11,42 +15,65 @@ class Tracker:
     """Lines 3 and 9 of Algorithm 2. The record only ever covers steps of the current policy."""
 
     def __init__(self, task: Task, policy: Policy) -> None:
+        self.events: list[Event] = []
+        """What the supervisor found within episodes. Whoever tells of them empties the list."""
         self._task = task
-        self._policy = policy
         self._memory = EMPTY
         self._last: Observation | None = None
         self._applied = EMPTY
-        self._seen: list[Observation] = []
-        self._cases: list[int] = []
+        self.swap(policy)
 
     def swap(self, policy: Policy) -> None:
         """Go on with a new policy, and a new record."""
-        self._policy = policy
-        self._seen, self._cases = [], []
+        self._guard = Guard(policy, self.events.append)
+        self._seen: list[Observation] = []
+        self._answers: list[tuple[int, Array]] = []
 
     def suggest(self, observation: Observation) -> Suggestion:
         """Record an observation, and give the policy's answer for it."""
-        last = self._last
-        if last is not None and observation.follows(last):
-            applied, memory = self._task.actions.to_unit(observation.applied), self._memory
-        elif last is not None and _continues(observation, last):
-            applied, memory = self._applied, self._memory
-        else:
-            applied, memory = EMPTY, EMPTY
-        suggestion = self._policy.suggest(observation.state, applied, memory)
-        self._last, self._applied = observation, applied
-        # The last state of a slice comes again as the first of the next.
-        self._memory = memory if observation.ending else suggestion.memory
-
         if self._seen and self._seen[-1].episode != observation.episode:
-            self._seen, self._cases = [], []
+            self._seen, self._answers = [], []  # what was withdrawn stays so
+        situation = self._situation(observation)
+        suggestion = self._guard.suggest(observation, situation)
+        self._last, self._applied = observation, situation.applied
+        # The last state of a slice comes again as the first of the next.
+        self._memory = situation.memory if observation.ending else suggestion.memory
         self._seen.append(observation)
-        self._cases.append(suggestion.case)
+        self._answers.append((suggestion.case, suggestion.noise))
         return suggestion
 
     def record(self) -> Episode:
         """The episode so far."""
-        return episode_from(self._seen, self._task, self._cases)
+        episode = episode_from(self._seen, self._task)
+        noise = np.zeros_like(episode.actions)
+        for step in np.flatnonzero(episode.by(Source.LEARNER)).tolist():
+            if len(drawn := self._answers[step][1]):
+                noise[step] = drawn
+        return replace(
+            episode,
+            cases=np.array([case for case, _ in self._answers[:-1]], dtype=np.int64),
+            noise=noise,
+            withdrawals=self._guard.withdrawals,
+            changed=self._guard.changed,
+        )
+
+    def _situation(self, observation: Observation) -> Situation:
+        last, to_unit = self._last, self._task.actions.to_unit
+        if last is not None and observation.follows(last):
+            applied = to_unit(observation.applied)
+        elif last is not None and _continues(observation, last):
+            applied = self._applied
+        else:
+            applied = EMPTY
+        advised = observation.valid and len(observation.advice)
+        return Situation(
+            observation.state,
+            to_unit(observation.advice) if advised else EMPTY,
+            applied,
+            EMPTY if observation.after_reset else self._memory,
+            observation.applied_by is Source.LEARNER,
+            observation.after_reset,
+        )
 
 
 def _continues(observation: Observation, last: Observation) -> bool:
@@ -54,18 +81,21 @@ def _continues(observation: Observation, last: Observation) -> bool:
     return boundary and observation.step == 0 and observation.valid and not observation.after_reset
 
 
-def episode_from(seen: list[Observation], task: Task, cases: list[int] | None = None) -> Episode:
+def episode_from(seen: list[Observation], task: Task) -> Episode:
     """The record of one episode's observations, of which some may be missing or invalid."""
-    later = seen[1:]
+    later, size = seen[1:], task.action_size
     valid = np.array([b.follows(a) for a, b in zip(seen, later, strict=False)], dtype=bool)
-    idle: Array = task.actions.from_unit(np.zeros(task.action_size))
+    idle, unknown = task.actions.from_unit(np.zeros(size)), np.full(size, np.nan)
     applied = np.array([o.applied if ok else idle for o, ok in zip(later, valid, strict=True)])
+    advice = np.array([o.advice if len(o.advice) else unknown for o in seen[:-1]])
     return Episode(
         states=np.array([o.state for o in seen]),
-        actions=task.actions.to_unit(applied.reshape(len(later), task.action_size)),
+        actions=task.actions.to_unit(applied.reshape(len(later), size)),
         rewards=np.where(valid, [o.reward for o in later], 0.0),
         sources=np.array([o.applied_by for o in later], dtype=np.int64),
         valid=valid,
-        cases=np.array(cases[:-1] if cases else [-1] * len(later), dtype=np.int64),
+        cases=np.full(len(later), -1, dtype=np.int64),
         failed=seen[-1].ending is Ending.FAILURE,
+        advice=task.actions.to_unit(advice.reshape(len(later), size)),
+        after_reset=seen[0].after_reset,
     )

@@ -2,6 +2,7 @@
 
 import time
 from collections import deque
+from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import ExitStack
 from dataclasses import replace
@@ -13,6 +14,7 @@ from prsrl_interfaces import msg
 from prsrl_interfaces.srv import Query
 from prsrl_ros.errors import RunError
 from prsrl_ros.learning.experience import Episode, Observation
+from prsrl_ros.learning.supervisor.events import Event
 from prsrl_ros.learning.tracker import Tracker
 from prsrl_ros.nodes import convert, topics
 from prsrl_ros.nodes.base import RunNode
@@ -68,6 +70,9 @@ class CaseBaseNode(RunNode):
             if observation.ending:
                 self._records[observation.episode] = self._tracker.record()
                 self._learn()
+        if self._tracker.events:
+            self._tell(observation.episode, self._tracker.events)
+            self._tracker.events.clear()
         convert.fill_suggestion(response.suggestion, suggestion)
 
     def _on_result(self, message: msg.EpisodeResult) -> None:
@@ -100,6 +105,7 @@ class CaseBaseNode(RunNode):
         except BrokenExecutor:
             raise RunError("the process that learns was killed") from None
         if saved.changed:
+            self._tell(saved.episode, saved.events)
             self._tracker.swap(saved.policy)
             # What an older policy flew says nothing of this one, but a failure is never dropped.
             self._records = {
@@ -109,6 +115,13 @@ class CaseBaseNode(RunNode):
             }
         self._announce(saved)
         self._learn()
+
+    def _tell(self, episode: int, events: Sequence[Event]) -> None:
+        for event in events:
+            if event.is_warning:
+                self.get_logger().warning(event.line(episode))
+            elif event.is_news:
+                self.get_logger().info(event.line(episode))
 
     def _announce(self, saved: Saved) -> None:
         self._saved_episode = saved.episode

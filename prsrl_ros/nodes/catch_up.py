@@ -35,14 +35,11 @@ class CatchUpClient:
         service_type: Any,
         name: str,
         on_reply: Callable[[Observation, Any], None],
-        backlog: int | None = None,
     ) -> None:
         self._realtime = node.settings.realtime
         self._client = node.create_client(service_type, name)
         self._on_reply = on_reply
-        self._unseen: deque[Observation] = deque(
-            maxlen=backlog or (BATCH if self._realtime else None)
-        )
+        self._unseen: deque[Observation] = deque(maxlen=BATCH if self._realtime else None)
         self._wanted = False
         self._calls: deque[_Call] = deque()  # under way, oldest first
         self._most_calls = 2 if self._realtime else 1

@@ -63,7 +63,12 @@ def decision_message(observation: msg.Observation, choice: Choice) -> msg.Decisi
 
 def command_message(observation: msg.Observation, choice: Choice, action: Array) -> msg.Command:
     grounds = _grounds(observation, choice)
-    return msg.Command(action=doubles(action), teacher_weight=choice.teacher_weight, **grounds)
+    return msg.Command(
+        action=doubles(action),
+        advice=observation.advice,
+        teacher_weight=choice.teacher_weight,
+        **grounds,
+    )
 
 
 def choice_from(command: msg.Command) -> Choice:

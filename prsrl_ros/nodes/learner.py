@@ -7,7 +7,7 @@ from prsrl_interfaces import msg
 from prsrl_interfaces.srv import Advise, Query
 from prsrl_ros.errors import InputError, RunError
 from prsrl_ros.learning.actor import Choice
-from prsrl_ros.learning.experience import Array, Observation
+from prsrl_ros.learning.experience import EMPTY, Array, Observation
 from prsrl_ros.learning.methods import make_actor
 from prsrl_ros.nodes import convert, topics
 from prsrl_ros.nodes.base import RunNode
@@ -67,19 +67,14 @@ class LearnerNode(RunNode):
 
 
 class LockstepLearnerNode(LearnerNode):
-    """In lockstep it asks the teacher itself, and its decision is final."""
+    """In lockstep it asks the teacher itself, before the case base, and its decision is final."""
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         self._decisions = self.advertise(topics.DECISION)
-        self._unadvised: Choice | None = None
-        self._teacher = CatchUpClient(
-            self,
-            Advise,
-            settings.teacher_name or topics.ADVISE_SERVICE,
-            self._on_advice,
-            backlog=None if self._problem.teacher_sees_all else 1,
-        )
+        self._advice = EMPTY
+        advise = settings.teacher_name or topics.ADVISE_SERVICE
+        self._teacher = CatchUpClient(self, Advise, advise, self._on_advice)
 
     def chores(self) -> None:
         super().chores()
@@ -89,26 +84,23 @@ class LockstepLearnerNode(LearnerNode):
         return super().awaited() or self._waiting_on(self._teacher, "teacher")
 
     def _on_observation(self, observation: msg.Observation) -> None:
-        super()._on_observation(observation)
         if observation.ending:
-            self._teacher.ask()  # so that it has seen the whole episode
-
-    def _act(self, choice: Choice) -> None:
-        if choice.needs_advice:
-            self._unadvised = choice
-            self._teacher.tell(self._latest)
-            self._teacher.ask()
+            super()._on_observation(observation)
         else:
-            self._command(choice, choice.action)
-            self._teacher.tell(self._latest)
+            self._latest = observation
+            self._teacher.tell(observation)
+            self._teacher.ask()
 
     def _on_advice(self, observation: msg.Observation, reply: Advise.Response) -> None:
         if reply.error:
             raise RunError(reply.error)
-        advice = checked_advice(reply.action, self._problem.spec, self._problem.task)
-        if self._unadvised is not None and observation is self._latest:
-            choice, self._unadvised = self._unadvised, None
-            self._command(choice, choice.with_advice(advice))
+        self._advice = checked_advice(reply.action, self._problem.spec, self._problem.task)
+        if observation is self._latest:
+            observation.advice = convert.doubles(self._advice)
+            super()._on_observation(observation)
+
+    def _act(self, choice: Choice) -> None:
+        self._command(choice, choice.with_advice(self._advice))
 
     def _command(self, choice: Choice, action: Array) -> None:
         super()._command(choice, action)

@@ -59,11 +59,6 @@ class Problem:
     def make_teacher(self) -> Teacher:
         return Teacher(self.teacher_source or _named_teacher(self.settings), self.spec, self.task)
 
-    @property
-    def teacher_sees_all(self) -> bool:
-        """Only our own baselines are known to have no memory."""
-        return self.teacher_source is not None or self.settings.teacher not in _OWN_TEACHERS
-
 
 def make_problem(
     settings: Settings,

@@ -1,9 +1,6 @@
-"""Nested dataclasses of arrays as one .npz file: JSON for the shape, and no pickle."""
+"""Nested plain data with arrays as one .npz file: JSON for the shape, and no pickle."""
 
-import dataclasses
 import json
-import typing
-from collections.abc import Mapping
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -13,7 +10,7 @@ _ARRAY = "$array"
 
 
 def write_tree(stream: BinaryIO, value: object) -> None:
-    """Store arrays, numbers, text, None, and dataclasses, tuples and dicts of those."""
+    """Store arrays, numbers, text, None, and lists and dicts of those."""
     arrays: dict[str, Any] = {}
     stored: dict[int, str] = {}  # an array that several parts share is stored once
 
@@ -22,8 +19,6 @@ def write_tree(stream: BinaryIO, value: object) -> None:
             key = stored.setdefault(id(node), path.lstrip("/"))
             arrays[key] = node
             return {_ARRAY: key, "shape": node.shape}
-        if dataclasses.is_dataclass(node):
-            node = {field.name: getattr(node, field.name) for field in dataclasses.fields(node)}
         if isinstance(node, dict):
             return {name: encode(child, f"{path}/{name}") for name, child in node.items()}
         if isinstance(node, tuple | list):
@@ -35,7 +30,7 @@ def write_tree(stream: BinaryIO, value: object) -> None:
 
 
 def read_tree(stream: BinaryIO) -> Any:
-    """The stored value, with dicts in the place of dataclasses and lists in that of tuples."""
+    """The stored value, with lists in the place of tuples."""
     with np.load(stream, allow_pickle=False) as file:
         arrays = dict(file)
 
@@ -48,17 +43,3 @@ def read_tree(stream: BinaryIO) -> Any:
         return array
 
     return json.loads(arrays[_TREE].tobytes(), object_hook=decode)
-
-
-def build(annotation: Any, node: Any) -> Any:
-    """Turn what `read_tree` gave back into the type of `annotation`."""
-    options = (annotation, *typing.get_args(annotation))
-    if isinstance(node, list):
-        items = next(typing.get_args(o) for o in options if typing.get_origin(o) is tuple)
-        kinds = items[:1] * len(node) if items[-1] is ... else items
-        return tuple(build(kind, child) for kind, child in zip(kinds, node, strict=True))
-    if isinstance(node, Mapping):
-        kind: Any = next(option for option in options if dataclasses.is_dataclass(option))
-        hints = typing.get_type_hints(kind)
-        return kind(**{name: build(hints[name], child) for name, child in node.items()})
-    return node

@@ -11,17 +11,20 @@ from threadpoolctl import ThreadpoolController
 
 from prsrl_ros.errors import InputError
 from prsrl_ros.learning.experience import EMPTY, Array, Episode
-from prsrl_ros.learning.methods import make_improver
-from prsrl_ros.learning.policy import Knowledge, Policy
+from prsrl_ros.learning.methods import make_improver, restored
+from prsrl_ros.learning.policy import Knowledge, Policy, warm_up
 from prsrl_ros.learning.randomness import Role, generator
-from prsrl_ros.learning.survey.watching import restore
+from prsrl_ros.learning.supervisor.events import Event
+from prsrl_ros.learning.supervisor.standing import Supervised
 from prsrl_ros.plants.catalog import Problem
 from prsrl_ros.plants.tally import EpisodeResult
-from prsrl_ros.runs.array_tree import build, read_tree, write_tree
+from prsrl_ros.runs.array_tree import read_tree, write_tree
 from prsrl_ros.runs.atomic import replacing
 from prsrl_ros.runs.episode_log import Row
 from prsrl_ros.runs.identity import check_fit, check_format, header
 from prsrl_ros.runs.interrupts import uninterrupted
+from prsrl_ros.runs.migrations import migrated
+from prsrl_ros.runs.schema import built, plain
 from prsrl_ros.runs.traces import TRACES_FOLDER, keep_trace
 
 
@@ -45,6 +48,11 @@ class Checkpoint:
         """The last finished episode, or 0."""
         return self.last_row.episode if len(self.log) else 0
 
+    @property
+    def events(self) -> tuple[Event, ...]:
+        """What the supervisor found at the end of the last episode that it heard of."""
+        return self.knowledge.standing.events if isinstance(self.knowledge, Supervised) else ()
+
     def logged(self, rows: list[Row]) -> "Checkpoint":
         return replace(self, log=np.vstack([self.log, *rows]))
 
@@ -59,7 +67,8 @@ class Checkpoints:
         self._threads = ThreadpoolController()
 
     def first(self, knowledge: Knowledge | None = None) -> Checkpoint:
-        knowledge = self._improver.initial() if knowledge is None else knowledge
+        improver = self._improver
+        knowledge = improver.initial() if knowledge is None else restored(improver, knowledge)
         return Checkpoint(knowledge, np.empty((0, len(Row._fields))), EMPTY)
 
     def policy(self, checkpoint: Checkpoint) -> Policy:
@@ -72,7 +81,10 @@ class Checkpoints:
         """Log an episode, and learn from its record if there is one. A pure function."""
         flight = None if record is None else (record, self.policy(before))
         after = replace(before, carry=result.carry, flight=flight)
-        if record is not None and not self._settings.deploy:
+        # A deployment learns nothing, but its supervisor keeps watching.
+        if record is not None and (
+            isinstance(after.knowledge, Supervised) or not self._settings.deploy
+        ):
             rng = generator(self._settings.seed, Role.IMPROVER, result.episode)
             with self._threads.limit(limits=1):  # the number of threads changes the last bits
                 after = replace(
@@ -92,7 +104,11 @@ class Checkpoints:
         if checkpoint.flight:
             traces = path.with_name(TRACES_FOLDER)
             keep_trace(traces, self._problem, checkpoint.episode, *checkpoint.flight)
-        parts = {name: getattr(checkpoint, name) for name in ("knowledge", "log", "carry")}
+        parts = {
+            "knowledge": plain(checkpoint.knowledge),
+            "log": checkpoint.log,
+            "carry": checkpoint.carry,
+        }
         with replacing(path) as stream:
             write_tree(stream, header(self._problem) | parts)
 
@@ -105,9 +121,9 @@ class Checkpoints:
                 raise InputError(
                     f"{path} is of method {tree['method']}, not {self._settings.method}"
                 )
-            knowledge = restore(self._improver, tree["knowledge"], build)
+            knowledge = restored(self._improver, built(migrated(tree, self._problem.task)))
             checkpoint = Checkpoint(knowledge, tree["log"], tree["carry"])
-            self.policy(checkpoint).suggest(np.zeros(self._problem.task.state_size), EMPTY, EMPTY)
+            warm_up(self.policy(checkpoint), self._problem.task)
         return checkpoint
 
 

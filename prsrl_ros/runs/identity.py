@@ -12,7 +12,7 @@ from prsrl_ros.plants.contract import Plant
 from prsrl_ros.settings import Settings
 from prsrl_ros.spec import Spec
 
-FORMAT = 1
+FORMAT = 2
 
 
 def header(problem: Problem) -> dict[str, Any]:

@@ -9,11 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from prsrl_ros.errors import RunError
-from prsrl_ros.learning.experience import EMPTY, Array, Episode, Indices, Mask, Source
-from prsrl_ros.learning.policy import Policy
+from prsrl_ros.learning.experience import Array, Episode, Indices, Mask, Source
+from prsrl_ros.learning.policy import Policy, Situation
 from prsrl_ros.plants.catalog import Problem
-from prsrl_ros.runs.array_tree import build, read_tree, write_tree
+from prsrl_ros.runs.array_tree import read_tree, write_tree
 from prsrl_ros.runs.atomic import replacing
+from prsrl_ros.runs.schema import KIND, built, plain
 
 TRACES_FOLDER = "traces"
 _LATEST_EPISODES = 8
@@ -77,7 +78,8 @@ def keep_trace(
     folder: Path, problem: Problem, episode: int, record: Episode, policy: Policy
 ) -> None:
     """Add an episode that `policy` flew, and drop those no longer worth keeping."""
-    answers = [policy.suggest(s, EMPTY, EMPTY) for s in record.states[gate_samples(record)]]
+    advice = np.nan_to_num(record.known_advice)
+    answers = [policy.suggest(Situation(record.states[t], advice[t])) for t in gate_samples(record)]
     distances = np.array([answer.distance / answer.theta for answer in answers])
     kind = "failure" if record.failed else "episode"
     try:
@@ -85,7 +87,7 @@ def keep_trace(
         for earlier_attempt in folder.glob(f"*-{episode:07}.npz"):
             earlier_attempt.unlink()
         with replacing(folder / f"{kind}-{episode:07}.npz", durable=False) as stream:
-            write_tree(stream, make_trace(problem, episode, record, distances))
+            write_tree(stream, plain(make_trace(problem, episode, record, distances)))
         files = {int(file.stem[-7:]): file for file in folder.glob(f"{kind}-{'[0-9]' * 7}.npz")}
         for old in files.keys() - worth_keeping(sorted(files), failed=record.failed):
             files[old].unlink()
@@ -98,5 +100,5 @@ def read_traces(folder: Path) -> list[Trace]:
     traces = []
     for path in folder.glob("*.npz"):
         with suppress(*_GONE), path.open("rb") as stream:
-            traces.append(build(Trace, read_tree(stream)))
+            traces.append(built({KIND: "trace"} | read_tree(stream)))  # format 1 has no tag
     return sorted(traces, key=lambda trace: trace.episode)

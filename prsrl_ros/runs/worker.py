@@ -8,10 +8,9 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
-from prsrl_ros.learning.experience import EMPTY, Array, Episode
-from prsrl_ros.learning.policy import Policy
+from prsrl_ros.learning.experience import Array, Episode
+from prsrl_ros.learning.policy import Policy, warm_up
+from prsrl_ros.learning.supervisor.events import Event
 from prsrl_ros.plants.catalog import Problem
 from prsrl_ros.plants.tally import EpisodeResult
 from prsrl_ros.runs.checkpoint import Checkpoints
@@ -27,6 +26,7 @@ class Saved:
     carry: Array
     policy: Policy
     changed: bool  # whether the policy is a new one
+    events: tuple[Event, ...]
 
 
 class Worker:
@@ -59,7 +59,7 @@ class _Job:
         self._checkpoints = Checkpoints(problem)
         self._checkpoint = self._checkpoints.load(path)
         self._path = path
-        self._state = np.zeros(problem.task.state_size)
+        self._task = problem.task
 
     def learn(self, result: EpisodeResult, record: Episode | None) -> Saved:
         before = self._checkpoint
@@ -69,8 +69,14 @@ class _Job:
 
     def saved(self, *, changed: bool) -> Saved:
         policy = self._checkpoints.policy(self._checkpoint)
-        policy.suggest(self._state, EMPTY, EMPTY)  # builds its tree here, off the control path
-        return Saved(self._checkpoint.episode, self._checkpoint.carry, policy, changed)
+        warm_up(policy, self._task)  # here, off the control path
+        return Saved(
+            self._checkpoint.episode,
+            self._checkpoint.carry,
+            policy,
+            changed,
+            self._checkpoint.events,
+        )
 
 
 def _learn(result: EpisodeResult, record: Episode | None) -> Saved:

@@ -9,16 +9,23 @@ from prsrl_ros.settings.schema import setting
 class GuidedSettings:
     """The guided method"""
 
-    history: int = setting(
-        3,
-        "Earlier steps that models and laws see; at least the actuators' delay",
+    roughness: float = setting(
+        3.0,
+        "The most that commands may change in a step (RMS), in multiples of the teacher's; "
+        "more allows a higher return",
+        at_least=1,
+        at_most=1000,
+    )
+    history: int | None = setting(
+        None,
+        "Earlier steps that the model and the correction see; auto covers the delay that is found",
         unit="steps",
         at_least=1,
-        at_most=20,
+        at_most=250,
     )
-    horizon: int = setting(
-        120,
-        "How far ahead a change is judged, within an episode",
+    horizon: int | None = setting(
+        None,
+        "How far ahead a change is judged; auto follows the plant's response",
         unit="steps",
         at_least=1,
         at_most=1000,

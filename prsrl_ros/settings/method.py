@@ -17,6 +17,9 @@ class MethodSettings:
         "Who decides that the teacher acts: sigmoid, undisplaced, step, confidence, blend, "
         "lookahead, fatal, reuse, uniform, demonstration or none; the most cautious wins",
     )
+    supervise: bool = setting(
+        False, "Put the supervisor over a method other than guided, which always has it"
+    )
     sigma: float | None = setting(
         None,
         "Exploration noise, on actions scaled to [-1, 1]",

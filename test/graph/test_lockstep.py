@@ -129,7 +129,7 @@ def test_nodes_do_not_outlive_a_killed_launcher(lab):
 
 def test_the_helicopter_learns_with_an_outside_teacher(lab):
     lab.script(ROOT / "examples" / "outside_teacher.py")
-    run = lab.launch(teacher="service:advise_hover", episodes=6, steps=300, out="run").succeeds()
+    run = lab.launch(teacher="service:advise_hover", episodes=9, steps=300, out="run").succeeds()
     returns = [float(row["return"]) for row in rows(lab.folder / "run")]
     assert returns[-1] > 0.7 * returns[0]
     assert "prsrl_teacher" not in run.output

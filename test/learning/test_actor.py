@@ -111,11 +111,12 @@ def test_a_deployed_policy_does_not_explore():
 class Counting:
     """Remembers how many states it has seen in a row."""
 
-    def suggest(self, state, applied, memory):
-        return suggested(memory=memory + 1 if len(memory) else np.ones(1))
+    def suggest(self, situation):
+        unbroken = len(situation.memory) and len(situation.applied)
+        return suggested(memory=situation.memory + 1 if unbroken else np.ones(1))
 
 
-def test_no_transition_and_no_memory_spans_a_gap_or_an_invalid_observation():
+def test_no_transition_spans_a_gap_or_an_invalid_observation():
     tracker = Tracker(TASK, Counting())
     stream = [seen(0), seen(1), seen(3), seen(4), seen(5, valid=False), seen(6), seen(7)]
     assert [tracker.suggest(o).memory[0] for o in stream] == [1, 2, 1, 2, 1, 1, 2]

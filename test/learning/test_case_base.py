@@ -7,10 +7,10 @@ import pytest
 
 from prsrl_ros.learning import case_base, neighbours
 from prsrl_ros.learning.case_base import CaseBase
-from prsrl_ros.learning.neighbours import BoxSearch, ScipySearch
+from prsrl_ros.learning.neighbours import BoxSearch, FlatSearch, ScipySearch
 
 
-@pytest.fixture(params=[BoxSearch, ScipySearch])
+@pytest.fixture(params=[BoxSearch, FlatSearch, ScipySearch])
 def search(request, monkeypatch):
     monkeypatch.setattr(case_base, "make_search", request.param)
 
@@ -68,7 +68,9 @@ def test_both_searches_agree_to_the_last_bit(monkeypatch):
 
 def test_scipy_serves_without_the_accelerator(monkeypatch):
     monkeypatch.setattr(neighbours, "has_accelerator", lambda: False)
-    assert isinstance(neighbours.make_search(np.zeros((1, 1)), np.ones(1)), ScipySearch)
+    assert isinstance(
+        neighbours.make_search(np.zeros((neighbours.FEW + 1, 1)), np.ones(1)), ScipySearch
+    )
 
 
 def test_distances_are_in_scaled_states(search):

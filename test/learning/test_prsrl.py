@@ -2,8 +2,14 @@ import numpy as np
 import pytest
 
 from prsrl_ros.learning.case_base import CaseBase
-from prsrl_ros.learning.experience import EMPTY, Episode, Source
-from prsrl_ros.learning.prsrl import CaseKnowledge, CasePolicy, PaperImprover, discounted_returns
+from prsrl_ros.learning.experience import Episode, Source
+from prsrl_ros.learning.paper.rule import (
+    CaseKnowledge,
+    CasePolicy,
+    PaperImprover,
+    discounted_returns,
+)
+from prsrl_ros.learning.policy import Situation
 from prsrl_ros.learning.task import Box, Task
 from prsrl_ros.plants.catalog import make_problem
 from prsrl_ros.settings import Settings
@@ -72,7 +78,7 @@ def test_algorithm_3_on_a_worked_episode(rule, second_value):
 
 
 def test_the_policy_does_what_the_nearest_case_did():
-    suggestion = two_cases().policy.suggest(np.array([7.0]), EMPTY, EMPTY)
+    suggestion = two_cases().policy.suggest(Situation(np.array([7.0])))
     assert (suggestion.case, suggestion.distance, suggestion.action.tolist()) == (1, 3, [0.2])
 
 

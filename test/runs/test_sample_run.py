@@ -40,7 +40,7 @@ def test_it_evaluates_as_it_did(run, capsys):
     before = contents(run)
     assert main(["evaluate", str(run), "--json"]) == 0
     result = json.loads(capsys.readouterr().out)
-    assert result["mean_return"] == pytest.approx(EVALUATED, rel=0.5)
+    assert result["mean_return"] == pytest.approx(EVALUATED, abs=0.05)
     assert result["failures"] == 0 and contents(run) == before
 
 
@@ -50,13 +50,14 @@ def test_it_has_a_report(run):
     assert f"in {len(rows(run))} episodes" in page and "Before and after" in page
 
 
-def test_it_goes_on_learning(run):
+def test_it_goes_on_learning_and_keeps_its_policy_deployed_meanwhile(run):
     before = rows(run)
-    assert main(["train", f"resume:={run}", f"episodes:={len(before) + 3}"]) == 0
-    assert rows(run)[:-3] == [row | {"note": ""} for row in before]
-    added = rows(run)[-3:]
+    assert main(["train", f"resume:={run}", f"episodes:={len(before) + 5}"]) == 0
+    assert rows(run)[:-5] == [row | {"note": ""} for row in before]
+    added = rows(run)[-5:]
     assert not any(int(row["failed"]) for row in added)
-    assert max(float(row["return"]) for row in added) > float(before[0]["return"]) / 10
+    assert any(float(row["learner_share"]) for row in added)
+    assert prsrl_ros.load(run).act(STATE).action == pytest.approx(ACTION, abs=1e-4)
 
 
 def test_its_bag_agrees_with_its_log():

@@ -45,7 +45,7 @@ def run(original, tmp_path):
 
 @pytest.fixture(scope="module")
 def learned(tmp_path_factory):
-    return trained(tmp_path_factory.mktemp("learned") / "run", method="guided", episodes=14)
+    return trained(tmp_path_factory.mktemp("learned") / "run", method="guided", episodes=18)
 
 
 @pytest.mark.parametrize(
@@ -194,12 +194,14 @@ def test_another_mapping_of_the_same_size_is_refused(tmp_path, use, edit, differ
         starting_point(make_problem(resolve(other)))
 
 
-def test_an_evaluation_gives_the_return_of_late_training_and_changes_nothing(learned, capsys):
+def test_an_evaluation_gives_the_return_of_the_proof_and_changes_nothing(learned, capsys):
     before = contents(learned)
     assert main(["evaluate", str(learned), "episodes:=3", "--json"]) == 0
     result = json.loads(capsys.readouterr().out)
-    late = [float(row["return"]) for row in rows(learned) if float(row["learner_share"])][-4:]
-    assert 1.5 * min(late) < result["mean_return"] < max(late) / 5  # it has no noise to pay for
+    record = read_checkpoint(learned / "checkpoint.npz")["knowledge"]["standing"]["deployed"][
+        "record"
+    ]
+    assert result["mean_return"] == pytest.approx(record[-1]["total"], rel=0.5)
     assert result["mean_return"] > float(rows(learned)[0]["return"]) / 5
     assert result["failures"] == 0 and result["teacher_share"] < 0.5
     assert contents(learned) == before
@@ -207,15 +209,17 @@ def test_an_evaluation_gives_the_return_of_late_training_and_changes_nothing(lea
 
 def test_a_loaded_policy_hovers_and_knows_what_it_has_not_seen(learned):
     policy, plant = prsrl_ros.load(learned), Helicopter(steps=600)
-    state, total, applied = plant.reset(seed=1)[0], 0.0, None
+    state, total = plant.reset(seed=1)[0], 0.0
     for _ in range(600):
-        action, risk = policy.act(state, applied)
-        applied = helicopter_teacher(state) if risk > 0.5 else action
-        state, reward, failed, *_ = plant.step(applied)
+        action, _ = policy.act(state, advice=helicopter_teacher(state))
+        state, reward, failed, *_ = plant.step(action)
         total += reward
         assert not failed
     assert total > float(rows(learned)[0]["return"]) / 5
-    assert policy.act(np.full(12, 3.0)).risk == 1
+    action, risk = policy.act(np.full(12, 3.0), advice=[0.1] * 4)
+    assert risk == 1 and action.tolist() == [0.1] * 4
+    with pytest.raises(InputError, match="advice="):
+        policy.act(state)
     with pytest.raises(InputError, match="position_down"):
         policy.act([0] * 5 + [np.nan] + [0] * 6)
 

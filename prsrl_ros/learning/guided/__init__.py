@@ -1,6 +1,1 @@
-"""The guided method: Algorithm 2 as it is, with improvement from models. See docs/guided.md."""
-
-from prsrl_ros.learning.guided.improver import GuidedImprover
-from prsrl_ros.learning.guided.latch import Latch
-
-__all__ = ["GuidedImprover", "Latch"]
+"""The guided method: a learned correction on the teacher's live advice. Start at rule.py."""

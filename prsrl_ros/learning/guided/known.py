@@ -1,113 +1,79 @@
-"""The known region: its metric and radius, and which states may join it."""
+"""The known region: states that the plant has safely been in, with the advice that it got there."""
 
-from dataclasses import replace
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d
-from scipy.spatial import cKDTree
 
 from prsrl_ros.learning.case_base import CaseBase
-from prsrl_ros.learning.experience import Array, Episode, Indices, Source
+from prsrl_ros.learning.experience import Array, Indices
+from prsrl_ros.learning.guided import constants as c
 from prsrl_ros.learning.guided.history import Log
-from prsrl_ros.learning.guided.policy import GuidedPolicy
-from prsrl_ros.learning.guided.regression import folds
-from prsrl_ros.learning.task import Box
+from prsrl_ros.learning.ridge import LinearFit
+from prsrl_ros.learning.standardiser import Standardiser
+from prsrl_ros.learning.task import Task
 
-_ESCAPE = 2.0  # thetas from the known region
-_AROUND_ESCAPE = 10  # steps
-_ALLOWANCE = 2.0  # sigmas of reach, beyond what has been flown
-_GRAIN = 0.05  # thetas between cases
-_MOST_NEW = 1500  # cases from one episode
-_USE_DECAY = 0.9
-_EXTENT = 0.5, 2.0  # the bounds of theta, as shares of the spread of the teacher's states
-_NEAR = 0.5  # thetas from a harmful step
-_CUT = 0.7  # of a harmful departure
+_PROBES = 200  # steps of each episode, whose distances set theta
+_GRAIN = 0.2  # spreads; no case is made this near another
 
 
-def derive_theta(log: Log, scales: Array) -> float:
-    """A radius at which the gate seldom doubts a new flight of the teacher's."""
-    points = log.states[log.valid] / scales
-    new = folds(len(points)) == 0
-    gaps = cKDTree(points[~new]).query(points[new])[0]
-    extent = float(np.sqrt(points.var(axis=0).sum()))
-    return max(float(np.clip(3 * np.median(gaps), *np.multiply(_EXTENT, extent))), 1e-6)
+@dataclass(frozen=True, kw_only=True)
+class Known:
+    """A case is a state, followed by the part of the advice that the state does not explain."""
+
+    cases: CaseBase
+    slopes: Array  # (n, m), of the advice on the state
+    theta: float
+
+    @classmethod
+    def empty(cls, task: Task) -> "Known":
+        n, m = task.state_size, task.action_size
+        return cls(cases=CaseBase.empty(np.ones(n + m), 0), slopes=np.zeros((n, m)), theta=1.0)
+
+    @classmethod
+    def of(cls, log: Log, spreads: Array, task: Task, capacity: int) -> "Known":
+        """From the log's safe steps. `spreads` are those of a frame."""
+        n, m = task.state_size, task.action_size
+        usable = log.valid & log.safe & task.soft_limits.contains(log.frames[:, :n])
+        if usable.sum() < c.LEAST_RICHNESS * (n + m):
+            return cls.empty(task)
+        states, advice = np.hsplit(log.frames[usable, : n + m], [n])
+        slopes = LinearFit.of(states, advice).slopes
+        surprises = advice - states @ slopes
+        usual = np.maximum(surprises.std(axis=0), c.LEAST_SURPRISE * spreads[n : n + m])
+        points, episodes = np.hstack([states, surprises]), log.episodes[usable]
+        own = np.maximum(np.r_[spreads[:n], usual], np.ptp(points, axis=0) / c.RANGE)
+        scales = own if task.scales is None else np.r_[task.scales, own[n:]]
+        scaled = Standardiser(points.mean(axis=0), scales)(points)
+        chosen = _spread_out(scaled, min(capacity, c.MOST_CASES))
+        blank = np.zeros(len(chosen))
+        cases = CaseBase.empty(scales, 0).extended(points[chosen], np.empty((len(blank), 0)), blank)
+        unit = np.median(own[:n] / scales[:n])  # 1, unless the user gave the scales
+        theta = max(c.THETA_MARGIN * _usual_reach(scaled, episodes, chosen), c.LEAST_THETA * unit)
+        return cls(cases=cases, slopes=slopes, theta=float(theta))
+
+    def nearest(self, state: Array, advice: Array) -> tuple[float, int]:
+        return self.cases.nearest(np.concatenate((state, advice - state.dot(self.slopes))))
 
 
-def derive_sigma(log: Log) -> float:
-    """Noise that is modest beside what the teacher does anyway."""
-    actions = log.actions[log.demonstrated]
-    return float(np.clip(0.5 * np.sqrt(actions.var(axis=0).mean()), 1e-3, 0.1))
+def _spread_out(points: Array, most: int) -> Indices:
+    """Again and again the point that is furthest from those chosen, so that no rare one is lost."""
+    columns = np.ascontiguousarray(points.T, dtype=np.float32)
+    halves = (columns**2).sum(axis=0) / 2
+    gaps = np.full(len(points), np.inf, dtype=np.float32)
+    chosen: list[int] = []
+    while len(chosen) < most and gaps[index := int(gaps.argmax())] > _GRAIN**2 / 2:
+        chosen.append(index)
+        np.minimum(gaps, halves + halves[index] - columns[:, index] @ columns, out=gaps)
+    return np.sort(chosen)
 
 
-def located(policy: GuidedPolicy, episode: Episode) -> Episode:
-    """`episode` as if it had been flown with the cases of `policy`."""
-    nearest = [policy.cases.nearest(state)[1] for state in episode.states[:-1]]
-    return replace(episode, cases=np.array(nearest))
+def _usual_reach(points: Array, episodes: Indices, cases: Indices) -> float:
+    """The median, over the latest episodes, of how far each went from the others' cases."""
+    from scipy.spatial.distance import cdist
 
-
-def distances(cases: CaseBase, episode: Episode) -> Array:
-    """How far each step of an episode, flown with `cases`, was from the nearest of them."""
-    found = episode.cases >= 0
-    gaps = (episode.states[:-1][found] - cases.states[episode.cases[found]]) / cases.scales
-    result = np.full(len(episode), np.inf)
-    result[found] = np.linalg.norm(gaps, axis=1)
-    return result
-
-
-def grown(
-    policy: GuidedPolicy, episode: Episode, limits: Box, reward_floor: float, capacity: int
-) -> CaseBase:
-    """Add the states of an episode, except those of a failure, an escape or a rescue."""
-    cases, theta = policy.cases, policy.theta
-    states, gaps = episode.states[:-1], distances(cases, episode)
-    escape = ~limits.contains(states) | ~limits.contains(episode.states[1:])
-    if episode.by(Source.LEARNER).any():
-        escape |= np.isfinite(gaps) & (gaps > _ESCAPE * theta)
-    escape = (escape & episode.valid) | np.isin(episode.sources, (Source.HUMAN, Source.FALLBACK))
-    escape = maximum_filter1d(escape, 2 * _AROUND_ESCAPE + 1, mode="constant")
-    safe = episode.valid & ~escape & (not episode.failed)
-
-    # An action that kept the plant in the known region extends the reach of its case. One that
-    # threw it out, or paid far less than the teacher ever got, cuts the reach of all cases near.
-    acted, found = episode.by(Source.LEARNER), episode.cases >= 0
-    harmful = np.append(gaps[1:] > _ESCAPE * theta, False) | ~limits.contains(episode.states[1:])
-    harmful[:-1] |= episode.rewards[:-1] < reward_floor
-    harmful[-1] |= episode.failed
-    harmful &= acted
-    left = maximum_filter1d(gaps > theta, 5, mode="constant", origin=-2)
-    departures, allowance = _departures(policy, episode), _ALLOWANCE * policy.sigma
-    earned = departures * (acted & safe & ~left & ~harmful) + allowance
-    reach = cases.values.copy()
-    np.maximum.at(reach, episode.cases[found], earned[found])
-    if harmful.any():
-        tree = cKDTree(states[harmful] / cases.scales)
-        nearest = tree.query(cases.states / cases.scales, distance_upper_bound=_NEAR * theta)[1]
-        cut = np.maximum(_CUT * departures[harmful], allowance)
-        reach = np.minimum(reach, np.append(cut, np.inf)[nearest])
-    earned[found] = reach[episode.cases[found]]
-
-    new = np.flatnonzero(safe & (gaps > _GRAIN * theta))
-    new = new[_distinct(states[new] / (cases.scales * _GRAIN * theta))]
-    new = new[np.argsort(-gaps[new], kind="stable")[:_MOST_NEW]]
-    cases = cases.revised(values=reach).used(episode.cases, _USE_DECAY)
-    cases = cases.extended(states[new], episode.actions[new], earned[new])
-
-    # The oldest cases, the teacher's and the way out from them, are kept whatever their use.
-    uses = np.where(
-        np.arange(len(cases)) < capacity // 3, cases.uses.max(initial=0) + 1, cases.uses
-    )
-    return replace(cases, uses=uses).evicted(capacity)
-
-
-def _departures(policy: GuidedPolicy, episode: Episode) -> Array:
-    """How far each action was from the imitation's (RMS); 0 where that is not known."""
-    controller, log = policy.controller, Log.of(episode)
-    surplus = controller.imitating().surplus(log.transitions(controller.depth, controller.rest))
-    departures = np.zeros(len(episode))
-    departures[log.valid] = np.sqrt((surplus**2).mean(axis=1))
-    return departures
-
-
-def _distinct(points: Array) -> Indices:
-    """One point from each unit cell."""
-    return np.sort(np.unique(np.floor(points), axis=0, return_index=True)[1])
+    reaches = []
+    for episode in np.unique(episodes)[-2 * c.LATEST_EPISODES :]:
+        own, others = points[episodes == episode], points[cases[episodes[cases] != episode]]
+        if len(others):
+            reaches.append(cdist(own[:: len(own) // _PROBES + 1], others).min(axis=1).max())
+    return float(np.median(reaches)) if reaches else 0.0

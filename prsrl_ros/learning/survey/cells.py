@@ -3,10 +3,8 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.spatial import cKDTree
 
-from prsrl_ros.learning.calibration import spaced
-from prsrl_ros.learning.case_base import CaseBase
+from prsrl_ros.learning.case_base import CaseBase, spaced
 from prsrl_ros.learning.experience import EMPTY, Array, Episode, Indices
 from prsrl_ros.learning.survey.controllability import TYPICAL
 
@@ -40,6 +38,8 @@ class Cells:
 
     def of_steps(self, episode: Episode) -> Indices:
         """The cell in which each step began, or -1."""
+        from scipy.spatial import cKDTree
+
         scales = self.centres.scales
         distances, cells = cKDTree(self.centres.states / scales).query(episode.states[:-1] / scales)
         return np.where(episode.valid & (distances <= self.radius), cells, -1)

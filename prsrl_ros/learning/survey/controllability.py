@@ -9,9 +9,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from prsrl_ros.learning.experience import EMPTY, Array, Episode, Indices, Source
-from prsrl_ros.learning.policy import Policy
-from prsrl_ros.learning.prsrl import discounted_returns
-from prsrl_ros.learning.survey.regression import LinearFit
+from prsrl_ros.learning.paper.rule import discounted_returns
+from prsrl_ros.learning.policy import Policy, Situation, Suggestion
+from prsrl_ros.learning.ridge import LinearFit
 
 TYPICAL = -1.0
 _STEP_SIZE = 0.1  # α′
@@ -35,9 +35,12 @@ def td_errors(episode: Episode, recent: Sequence[Episode], gamma: float) -> Arra
 def explored_moves(episode: Episode, flown: Policy) -> Indices:
     """1 where an action entry was above the policy's own, else 0: shape (T, m)."""
     moves = np.zeros(episode.actions.shape, dtype=np.int64)
-    applied, memory = EMPTY, EMPTY
+    applied, memory, advice = EMPTY, EMPTY, np.nan_to_num(episode.known_advice)
+    by_learner = np.append(False, episode.by(Source.LEARNER)).tolist()
     for t, action in enumerate(episode.actions):
-        suggestion = flown.suggest(episode.states[t], applied, memory)
+        suggestion = flown.suggest(
+            Situation(episode.states[t], advice[t], applied, memory, by_learner[t], not t)
+        )
         moves[t] = action > suggestion.action
         applied, memory = (action, suggestion.memory) if episode.valid[t] else (EMPTY, EMPTY)
     return moves
@@ -56,8 +59,10 @@ def updated(table: Array, episode: Episode, cells: Indices, moves: Indices, erro
     return table
 
 
-def steered(noise: Array, controllability: Array, weight: float, rng: np.random.Generator) -> Array:
+def steered(weight: float, noise: Array, suggestion: Suggestion, rng: np.random.Generator) -> Array:
     """`noise` at the same size, each entry's sign drawn with odds exp(w·C). A large w is greedy."""
-    lowering, raising = controllability.reshape(2, -1)
+    if not len(suggestion.controllability):
+        return noise
+    lowering, raising = suggestion.controllability.reshape(2, -1)
     upward = rng.logistic(size=len(noise)) < weight * (raising - lowering)
     return np.copysign(noise, upward - 0.5)

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from prsrl_ros.learning.experience import Array, Episode, Source
+from prsrl_ros.learning.paper.rule import comparable_return
 from prsrl_ros.learning.policy import Policy, Suggestion
-from prsrl_ros.learning.prsrl import comparable_return
 from prsrl_ros.learning.survey import controllability
 from prsrl_ros.learning.survey.cells import Cells
 from prsrl_ros.learning.survey.forecast import Forecast

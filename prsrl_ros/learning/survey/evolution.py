@@ -11,17 +11,16 @@ from functools import cached_property
 
 import numpy as np
 
-from prsrl_ros.learning.case_base import CaseBase
 from prsrl_ros.learning.criteria import Outcomes, least_samples, make_criterion
 from prsrl_ros.learning.experience import Array, Episode, Source
-from prsrl_ros.learning.policy import Suggestion
-from prsrl_ros.learning.prsrl import (
+from prsrl_ros.learning.paper.rule import (
     CaseKnowledge,
     CasePolicy,
     PaperImprover,
     comparable_return,
     demonstrated,
 )
+from prsrl_ros.learning.policy import Judgement, Situation, Suggestion
 from prsrl_ros.learning.survey.network import Network, clone
 from prsrl_ros.learning.task import Task
 from prsrl_ros.settings import Settings
@@ -41,19 +40,19 @@ class NetworkPolicy:
         return len(self.known)
 
     @property
-    def cases(self) -> CaseBase:
-        return self.known.cases
+    def scales(self) -> Array:
+        return self.known.scales
 
     @property
     def theta(self) -> float:
         return self.known.theta
 
-    def suggest(self, state: Array, applied: Array, memory: Array) -> Suggestion:
-        suggestion = self.known.suggest(state, applied, memory)
+    def suggest(self, situation: Situation) -> Suggestion:
+        suggestion = self.known.suggest(situation)
         if self.network is None:
             suggestion.distance = math.inf
         else:
-            suggestion.action = self.network.actions(state)
+            suggestion.action = self.network.actions(situation.state)
         suggestion.noise_scale = 0 * suggestion.noise_scale
         return suggestion
 
@@ -98,9 +97,17 @@ class EvolutionImprover:
         return Population(known=self._cloner.initial())
 
     def update(
-        self, knowledge: Population, episode: Episode, rng: np.random.Generator
+        self,
+        knowledge: Population,
+        episode: Episode,
+        rng: np.random.Generator,
+        judgement: Judgement = Judgement.KEPT,
     ) -> Population:
-        flew = bool(knowledge.waiting) and episode.by(Source.LEARNER).any()
+        flew = (
+            bool(knowledge.waiting)
+            and episode.by(Source.LEARNER).any()
+            and judgement is not Judgement.OTHER
+        )
         knowledge = self.absorb(knowledge, [episode], rng)
         # Such steps need not be valid: the stop command never is, nor a person who drives past us.
         failed = episode.failed or Source.HUMAN in episode.sources  # or had to be rescued

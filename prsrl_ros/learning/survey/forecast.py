@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from prsrl_ros.learning.experience import EMPTY, Array, Episode, Indices
-from prsrl_ros.learning.survey.regression import LinearFit
+from prsrl_ros.learning.ridge import LinearFit
 
 _MOST_LEADS = 5
 _STEPS_PER_INPUT = 2

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from prsrl_ros.learning.experience import Array
-from prsrl_ros.learning.survey.regression import spread_of
+from prsrl_ros.learning.standardiser import Standardiser
 
 _HIDDEN = 8
 _RIDGE = 1e-3, 1e-1  # for the direct weights and for the hidden units'
@@ -58,7 +58,7 @@ def clone(states: Array, actions: Array, count: int, rng: np.random.Generator) -
     size = states.shape[1]
     blank = Network(
         centre=states.mean(axis=0),
-        spread=spread_of(states),
+        spread=Standardiser.of(states).spread,
         hidden=rng.normal(size=(size, _HIDDEN)) / np.sqrt(size),
         output=np.empty(0),
     )

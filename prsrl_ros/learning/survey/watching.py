@@ -1,7 +1,7 @@
 """Learns the gates' estimates beside any method, in runs that need them and in no others."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from prsrl_ros.errors import InputError
-from prsrl_ros.learning.experience import Array, Episode
-from prsrl_ros.learning.policy import Improver, Knowledge, Policy, Suggestion
+from prsrl_ros.learning.experience import Episode
+from prsrl_ros.learning.policy import Improver, Judgement, Knowledge, Policy, Situation, Suggestion
 from prsrl_ros.learning.survey.cells import Cells
 from prsrl_ros.learning.survey.estimates import Estimates
 from prsrl_ros.learning.task import Task
@@ -28,10 +28,10 @@ class WatchedPolicy:
     def __len__(self) -> int:
         return len(self.own)
 
-    def suggest(self, state: Array, applied: Array, memory: Array) -> Suggestion:
-        suggestion = self.own.suggest(state, applied, memory)
+    def suggest(self, situation: Situation) -> Suggestion:
+        suggestion = self.own.suggest(situation)
         if math.isfinite(suggestion.distance):  # or else the teacher acts in any case
-            self.estimates.annotate(state, suggestion)
+            self.estimates.annotate(situation.state, suggestion)
         return suggestion
 
 
@@ -50,7 +50,7 @@ class WatchedKnowledge:
 
 
 class Watcher:
-    """An improver around another, whose policies must have `cases` and `theta`."""
+    """An improver around another, whose policies must have `scales` and `theta`."""
 
     def __init__(self, improver: Improver[Any], settings: Settings, task: Task) -> None:
         self.improver = improver
@@ -63,9 +63,13 @@ class Watcher:
         return WatchedKnowledge(self.improver.initial(), estimates)
 
     def update(
-        self, knowledge: WatchedKnowledge, episode: Episode, rng: np.random.Generator
+        self,
+        knowledge: WatchedKnowledge,
+        episode: Episode,
+        rng: np.random.Generator,
+        judgement: Judgement = Judgement.KEPT,
     ) -> WatchedKnowledge:
-        own = self.improver.update(knowledge.own, episode, rng)
+        own = self.improver.update(knowledge.own, episode, rng, judgement)
         estimates = self._seen(knowledge.estimates, episode, own.policy)
         if self._settings.controllability and estimates.recent and episode.valid.any():
             flown = knowledge.own.policy
@@ -97,7 +101,7 @@ class Watcher:
         if not episode.valid.any():
             return estimates
         if len(policy):  # before that it has no metric
-            estimates = estimates.with_steps(episode, self._task, policy.cases.scales, policy.theta)
+            estimates = estimates.with_steps(episode, self._task, policy.scales, policy.theta)
         return estimates.with_return(episode, self._settings)
 
 
@@ -110,18 +114,22 @@ def watched(improver: Improver[Any], settings: Settings, task: Task) -> Improver
     return Watcher(improver, settings, task) if needed else improver
 
 
-def restore(
-    improver: Improver[Any], saved: Mapping[str, Any], build: Callable[[Any, Any], Any]
-) -> Knowledge:
-    """The knowledge for `improver` from a checkpoint's, whichever gates that run had.
+def rewatched(improver: Improver[Any], saved: Knowledge) -> Knowledge:
+    """The knowledge for `improver` from a checkpoint's, whichever gates that run had."""
+    own, estimates = (
+        (saved.own, saved.estimates) if isinstance(saved, WatchedKnowledge) else (saved, None)
+    )
+    return improver.around(own, estimates) if isinstance(improver, Watcher) else own
 
-    `build(type, stored)` turns stored data back into a dataclass.
-    """
-    own = saved["own"] if "estimates" in saved else saved
-    if not isinstance(improver, Watcher):
-        return build(type(improver.initial()), own)
-    estimates = build(Estimates, saved.get("estimates"))
-    return improver.around(restore(improver.improver, own, build), estimates)
+
+def watched_alike(knowledge: Knowledge, policy: Policy) -> Policy:
+    """A frozen policy with estimates if `knowledge` has them, and otherwise without."""
+    if not isinstance(knowledge, WatchedKnowledge):
+        return policy.own if isinstance(policy, WatchedPolicy) else policy
+    if not isinstance(policy, WatchedPolicy):
+        return WatchedPolicy(policy, knowledge.estimates)
+    same = policy.estimates.foresight == knowledge.estimates.foresight
+    return policy if same else WatchedPolicy(policy.own, knowledge.estimates)
 
 
 def _chosen(settings: Settings, gates: Sequence[str]) -> list[str]:

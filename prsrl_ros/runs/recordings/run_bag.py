@@ -2,9 +2,12 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import Any
 
-from prsrl_ros.learning.experience import Episode, Observation
+import numpy as np
+
+from prsrl_ros.learning.experience import EMPTY, Array, Episode, Observation
 from prsrl_ros.learning.tracker import episode_from
 from prsrl_ros.plants.catalog import Problem
 from prsrl_ros.runs.bags.layout import DESCRIPTION, RECORDED, position
@@ -48,7 +51,21 @@ class RunBag:
         check_fit(self._bag.path, self.description, problem)
         check_size(self._bag.path, self._bag.count(self._prefix + "observation"), problem.spec)
         observed = finished(message for _, message in self.messages("observation"))
-        return [episode_from(seen, problem.task) for seen in observed]
+        return [episode_from(self._advised(seen), problem.task) for seen in observed]
+
+    def _advised(self, seen: list[Observation]) -> list[Observation]:
+        """In lockstep the plant does not hear the advice, and the command carries it."""
+        for observation in seen:
+            if not len(observation.advice):
+                observation.advice = self._advice.get(
+                    (observation.episode, observation.step), EMPTY
+                )
+        return seen
+
+    @cached_property
+    def _advice(self) -> dict[tuple[int, int], Array]:
+        commands = (message for _, message in self.messages("command"))
+        return {(c.episode, c.step): np.array(getattr(c, "advice", EMPTY)) for c in commands}
 
 
 def finished(messages: Iterable[Any]) -> Iterator[list[Observation]]:

@@ -52,7 +52,7 @@ def _from_folder(folder: RunFolder, name: str, in_detail: bool) -> Run:
     if not in_detail:
         return replace(run, page=folder.report if folder.report.is_file() else None)
     last = rows[-1].episode if rows else 0
-    cases = _case_states(saved["knowledge"])
+    cases = _case_states(saved["knowledge"])[..., : run.problem.task.state_size]
     return replace(
         run,
         traces=[trace for trace in traces.read_traces(folder.traces) if trace.episode <= last],
@@ -61,7 +61,10 @@ def _from_folder(folder: RunFolder, name: str, in_detail: bool) -> Run:
 
 
 def _case_states(node: object) -> Array:
-    """The states of the first case base in a method's knowledge, wherever it keeps that."""
+    """The states of the first case base in a method's knowledge, wherever it keeps that.
+
+    Further entries may follow each state.
+    """
     if not isinstance(node, Mapping):
         return EMPTY
     if isinstance(node.get("cases"), Mapping):

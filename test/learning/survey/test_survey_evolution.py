@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from survey_toys import Toy, episode
 
-from prsrl_ros.learning.experience import EMPTY, Source
+from prsrl_ros.learning.experience import Source
+from prsrl_ros.learning.policy import Situation
 from prsrl_ros.learning.survey.network import clone
 
 STATES = np.linspace(-1, 1, 31)
@@ -14,7 +15,7 @@ def evolved(judge, episodes, **changes):
     toy = Toy(method="evolution", **changes).learn(TAUGHT)
     for turn in range(episodes):
         toy.learn(episode([0, 0], **{"by": Source.LEARNER} | judge(toy.suggest(0).action[0], turn)))
-    return toy.knowledge.best.suggest(np.zeros(1), EMPTY, EMPTY).action[0]
+    return toy.knowledge.best.suggest(Situation(np.zeros(1))).action[0]
 
 
 def test_the_teacher_acts_until_it_is_cloned_and_the_clones_add_no_noise():
@@ -50,7 +51,7 @@ def test_a_failure_or_a_rescue_never_leads_whatever_it_returns(mishap):
         action = toy.suggest(0).action[0]
         how = {"by": Source.LEARNER} | (mishap if action > 0.1 else {})
         toy.learn(episode([0, 0, 0], action, **how))
-    assert 0.08 < toy.knowledge.best.suggest(np.zeros(1), EMPTY, EMPTY).action[0] <= 0.1
+    assert 0.08 < toy.knowledge.best.suggest(Situation(np.zeros(1))).action[0] <= 0.1
 
 
 def test_a_network_is_not_judged_by_an_episode_in_which_the_teacher_went_missing():

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from survey_toys import Toy, episode, line, seen, suggestion, toy_settings
@@ -24,7 +26,10 @@ def test_reuse_fades_within_an_episode():
 
 def test_uniform_asking_gives_the_teacher_its_share():
     asking = actor(gate="uniform", ask_share=0.3)
-    asked = [asking.choose(seen(step=step), suggestion()).needs_advice for step in range(4000)]
+    asked = [
+        asking.choose(seen(step=step), suggestion()).source is Source.TEACHER
+        for step in range(4000)
+    ]
     assert np.mean(asked) == pytest.approx(0.3, abs=0.02)
 
 
@@ -54,7 +59,7 @@ def test_recordings_count_as_visits():
 def test_a_blend_is_equation_12_and_is_not_the_teachers_step():
     midpoint = suggestion(distance=0.25)  # θ - θ/k, where the sigmoid is one half
     choice = actor(gate="blend", autonomy=0.8, sigma=0).choose(seen(), midpoint)
-    assert choice.needs_advice and choice.source is LEARNER
+    assert choice.teacher_weight and choice.source is LEARNER
     assert choice.with_advice(np.array([-1.0])) == pytest.approx(0.4 * 0.5 + 0.6 * -1.0)
 
 
@@ -74,8 +79,8 @@ def test_in_real_time_the_arbiter_blends(weight, action, source):
         Rules(task=line(), period_sec=1, stop=np.zeros(1), max_change=free, advice_max_age_sec=1)
     )
     arbiter.latch = ""
-    arbiter.open(seen())
-    arbiter.hear_teacher(np.array([-1.0]), 0.0, current=True)
+    arbiter.hear_teacher(np.array([-1.0]), 0.0, 0.0)
+    arbiter.open(replace(seen(), advice=np.array([-1.0])), 0.0)
     arbiter.proposal = Choice(LEARNER, "blend", 0.0, 0.0, np.array([0.5]), weight)
     verdict = arbiter.decide(0.0, deadline=True)
     assert (verdict.action[0], verdict.source) == (action, source)

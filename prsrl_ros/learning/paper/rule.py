@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from prsrl_ros.learning import calibration
-from prsrl_ros.learning.case_base import CaseBase
+from prsrl_ros.learning.case_base import CaseBase, spaced
 from prsrl_ros.learning.experience import EMPTY, Array, Episode, Indices, Mask, Source
-from prsrl_ros.learning.policy import Suggestion
+from prsrl_ros.learning.paper import calibration
+from prsrl_ros.learning.policy import Judgement, Situation, Suggestion
 from prsrl_ros.learning.task import Task
 from prsrl_ros.settings import Settings
 
@@ -25,8 +25,12 @@ class CasePolicy:
     def __len__(self) -> int:
         return len(self.cases)
 
-    def suggest(self, state: Array, applied: Array, memory: Array) -> Suggestion:
-        distance, case = self.cases.nearest(state)
+    @property
+    def scales(self) -> Array:
+        return self.cases.scales
+
+    def suggest(self, situation: Situation) -> Suggestion:
+        distance, case = self.cases.nearest(situation.state)
         return Suggestion(
             action=self.cases.actions[case] if case >= 0 else 0 * self._even_noise,
             distance=distance,
@@ -67,8 +71,16 @@ class PaperImprover:
         return CaseKnowledge(policy=CasePolicy(cases=cases, theta=1.0, sigma=0.0))
 
     def update(
-        self, knowledge: CaseKnowledge, episode: Episode, rng: np.random.Generator
+        self,
+        knowledge: CaseKnowledge,
+        episode: Episode,
+        rng: np.random.Generator,
+        judgement: Judgement = Judgement.KEPT,
     ) -> CaseKnowledge:
+        if judgement is Judgement.OTHER:
+            return self.absorb(knowledge, [episode], rng)
+        if judgement is not Judgement.KEPT and len(knowledge.policy):
+            return knowledge
         settings = self._settings
         policy = self._calibrated(knowledge.policy, episode)
         best = knowledge.best_return
@@ -132,7 +144,7 @@ class PaperImprover:
         """Add the teacher's states that lie more than θ from every case."""
         cases, new = policy.cases, demonstrated(episode, self._task)
         new = new[np.array([cases.nearest(s)[0] for s in episode.states[new]]) > policy.theta]
-        new = new[calibration.spaced(episode.states[new] / cases.scales, policy.theta)]
+        new = new[spaced(episode.states[new] / cases.scales, policy.theta)]
         return self._added(cases, episode, new, returns)
 
     def _calibrated(self, policy: CasePolicy, episode: Episode) -> CasePolicy:
@@ -178,7 +190,11 @@ class NoImprover(PaperImprover):
     """Learns nothing, for the teacher alone."""
 
     def update(
-        self, knowledge: CaseKnowledge, episode: Episode, rng: np.random.Generator
+        self,
+        knowledge: CaseKnowledge,
+        episode: Episode,
+        rng: np.random.Generator,
+        judgement: Judgement = Judgement.KEPT,
     ) -> CaseKnowledge:
         return knowledge
 

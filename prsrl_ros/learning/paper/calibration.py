@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.spatial import cKDTree
 
-from prsrl_ros.learning.experience import Array, Episode, Indices, Source
+from prsrl_ros.learning.experience import Array, Episode, Source
+from prsrl_ros.learning.standardiser import Standardiser
 
 _NOISE_SHARE = 0.1  # of the spread of the teacher's own actions
 _LEAST_SIGMA = 1e-4
@@ -13,9 +13,7 @@ _LEAST_SIGMA = 1e-4
 
 def derive_scales(episodes: Sequence[Episode]) -> Array:
     """Each state entry's standard deviation, or 1 for an entry that never moved."""
-    from sklearn.preprocessing import StandardScaler  # slow to import, and no node's loop needs it
-
-    return StandardScaler().fit(np.concatenate([e.states[:-1][e.valid] for e in episodes])).scale_
+    return Standardiser.of(np.concatenate([e.states[:-1][e.valid] for e in episodes])).spread
 
 
 def derive_theta(episodes: Sequence[Episode], scales: Array) -> float:
@@ -36,15 +34,3 @@ def derive_sigma(episodes: Sequence[Episode]) -> float:
     """Noise that is small beside what the teacher does anyway."""
     actions = np.concatenate([e.actions[e.by(Source.TEACHER)] for e in episodes])
     return max(_NOISE_SHARE * float(np.median(actions.std(axis=0))), _LEAST_SIGMA)
-
-
-def spaced(points: Array, radius: float) -> Indices:
-    """The points, shape (T, n), that lie more than `radius` from every earlier one that is kept."""
-    tree = cKDTree(points)
-    covered = np.zeros(len(points), dtype=bool)
-    kept = []
-    for index, point in enumerate(points):
-        if not covered[index]:
-            kept.append(index)
-            covered[tree.query_ball_point(point, radius)] = True
-    return np.array(kept, dtype=np.int64)

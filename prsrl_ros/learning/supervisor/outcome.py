@@ -1,0 +1,134 @@
+"""An episode as the supervisor remembers it, and episodes set on one scale."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from prsrl_ros.learning.experience import EMPTY, Array, Episode, Source
+from prsrl_ros.learning.ridge import FAINT, LinearFit
+
+_CURVE_POINTS = 64
+_JUMP = 8.0  # times an entry's change that only one step in twenty exceeds
+_EVEN_LUCK = 2.5  # standard errors
+_LEAST_LUCK = 0.1
+_LEAST_SPREAD = 1e-6
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    total: float  # the return of a whole episode
+    steps: int  # of a whole episode
+    failed: bool
+    share: float  # of the steps that the learner drove
+    best_reward: float
+    worst_reward: float
+    restlessness: float  # the sum of the squared changes of the actions, over a whole episode
+    luck: Array  # the rewards just after the start and after each jump of the state
+    curve: Array  # (2, K): some steps' numbers, and the return up to each
+
+    @classmethod
+    def of(cls, episode: Episode, whole: int | None = None) -> "Outcome":
+        """In real time a record may cover only a part of the `whole` steps of an episode."""
+        rewards, steps = episode.rewards[episode.valid], whole or len(episode)
+        marks = np.unique(np.linspace(0, len(rewards), _CURVE_POINTS + 1).astype(np.int64))
+        changes = np.diff(episode.actions, axis=0)[episode.valid[1:] & episode.valid[:-1]]
+        return cls(
+            total=float(rewards.mean() * steps),
+            steps=steps,
+            failed=episode.failed,
+            share=float(episode.by(Source.LEARNER).sum() / len(rewards)),
+            best_reward=float(rewards.max()),
+            worst_reward=float(rewards.min()),
+            restlessness=float((changes**2).sum() * steps / max(len(changes), 1)),
+            luck=_luck(episode),
+            curve=np.array([marks, np.append(0, rewards.cumsum())[marks]]),
+        )
+
+    def deepest_fall(self, level: float) -> float:
+        """The most by which any stretch of the episode fell short of `level` a step."""
+        lead = self.curve[1] - level * self.curve[0]
+        return float((np.maximum.accumulate(lead) - lead).max())
+
+
+def _luck(episode: Episode) -> Array:
+    """When a goal jumps, the next rewards are poor whoever drives."""
+    changes = np.abs(np.diff(episode.states, axis=0))
+    usual = np.quantile(changes[episode.valid], 0.95, axis=0)
+    jumped = (changes > _JUMP * usual).any(axis=1) & episode.valid
+    after = np.append(episode.after_reset, jumped[:-1]) & episode.valid
+    return episode.rewards[after]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The episodes of two policies. A score is minus the logarithm of an episode's cost.
+
+    The cost is what the return lacks of the best reward at every step, or of zero. A failed
+    episode costs at least as much as any other, as a short crash can have the highest return.
+    """
+
+    ours: Sequence[Outcome]
+    theirs: Sequence[Outcome]
+
+    @cached_property
+    def scores(self) -> Array:
+        """Ours, and then theirs."""
+        both = self._both
+        costs = self._ceiling * max(o.steps for o in both) - np.array([o.total for o in both])
+        costs = np.where([o.failed for o in both], costs.max(), costs)
+        return -np.log(costs + 1e-9 * costs.max() + 1e-300)
+
+    @cached_property
+    def is_ours(self) -> Array:
+        return np.repeat([1.0, 0.0], [len(self.ours), len(self.theirs)])
+
+    @cached_property
+    def luck(self) -> Array:
+        """A covariate of the scores, or nothing if there is none to speak of."""
+        costs = np.array([(self._ceiling - o.luck).sum() for o in self._both])
+        usual_step = np.mean(np.exp(-self.scores) / [o.steps for o in self._both])
+        luck = -np.log(costs + usual_step)
+        return luck if len(luck) >= 4 and np.ptp(luck) > _LEAST_LUCK else EMPTY
+
+    @property
+    def luck_is_even(self) -> bool:
+        """If not, it may be an effect of the policy."""
+        lead, error = self._lead(self.luck) if len(self.luck) else (0.0, 0.0)
+        return abs(lead) < _EVEN_LUCK * error
+
+    @cached_property
+    def fair_scores(self) -> Array:
+        """The scores as they would have been with the usual luck."""
+        if not len(self.luck):
+            return self.scores
+        causes = np.column_stack([self.luck, self.is_ours])
+        worth = LinearFit.of(causes, self.scores[:, None], penalty=FAINT).slopes[0, 0]
+        return self.scores - np.clip(worth, 0, 2) * (self.luck - self.luck.mean())
+
+    @property
+    def fair_returns(self) -> tuple[Array, Array]:
+        """Ours and theirs, with the usual luck if that was even."""
+        most = self._ceiling * max(o.steps for o in self._both)
+        returns = most - np.exp(-(self.fair_scores if self.luck_is_even else self.scores))
+        return returns[: len(self.ours)], returns[len(self.ours) :]
+
+    @cached_property
+    def lead(self) -> tuple[float, float]:
+        """By how much our fair scores exceed theirs, and the standard error of that."""
+        return self._lead(self.fair_scores)
+
+    def _lead(self, values: Array) -> tuple[float, float]:
+        ours, theirs = values[: len(self.ours)], values[len(self.ours) :]
+        variance = (len(ours) * ours.var() + len(theirs) * theirs.var()) / max(len(values) - 2, 1)
+        error = np.sqrt(variance * (1 / len(ours) + 1 / len(theirs)))
+        return float(ours.mean() - theirs.mean()), max(float(error), _LEAST_SPREAD)
+
+    @cached_property
+    def _both(self) -> list[Outcome]:
+        return [*self.ours, *self.theirs]
+
+    @cached_property
+    def _ceiling(self) -> float:
+        return max(0.0, *(outcome.best_reward for outcome in self._both))
