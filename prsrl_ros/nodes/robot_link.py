@@ -10,11 +10,12 @@ from sensor_msgs.msg import Joy
 from prsrl_ros.errors import InputError
 from prsrl_ros.learning.experience import EMPTY, Array
 from prsrl_ros.nodes.base import RunNode
+from prsrl_ros.nodes.command_subscription import CommandSubscription
 from prsrl_ros.nodes.inputs import AdaptiveSubscription, message_type, wrong_type
 from prsrl_ros.nodes.neighbours import Neighbours
 from prsrl_ros.nodes.sensing import Sensing
 from prsrl_ros.nodes.shared_inputs import SharedInput
-from prsrl_ros.nodes.teacher_feeds import COMMAND_DEPTH, ServiceTeacher, TeacherFeed, TopicTeacher
+from prsrl_ros.nodes.teacher_feeds import ServiceTeacher, TeacherFeed, TopicTeacher
 from prsrl_ros.nodes.topics import Topic
 from prsrl_ros.plants.catalog import Problem
 from prsrl_ros.robot import RobotConfig
@@ -50,9 +51,7 @@ class RobotLink:
         self._held_until_sec = -math.inf
         self.sensing = Sensing(node, robot, self.sampler)
         self._commanders = {
-            source: AdaptiveSubscription(
-                node, Topic(source.topic, self.command_type), hear, depth=COMMAND_DEPTH
-            )
+            source: CommandSubscription(node, Topic(source.topic, self.command_type), hear)
             for source, hear in ((robot.human, self._on_person), (robot.applied, self._on_applied))
             if source
         }

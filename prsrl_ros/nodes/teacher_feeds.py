@@ -13,7 +13,7 @@ from prsrl_ros.errors import InputError, RunError
 from prsrl_ros.nodes import topics
 from prsrl_ros.nodes.base import RunNode
 from prsrl_ros.nodes.catch_up import CatchUpClient
-from prsrl_ros.nodes.inputs import AdaptiveSubscription
+from prsrl_ros.nodes.command_subscription import CommandSubscription
 from prsrl_ros.plants.catalog import Problem
 from prsrl_ros.plants.plausible import plausible_vector
 from prsrl_ros.robot.advice import Presence
@@ -21,7 +21,6 @@ from prsrl_ros.robot.arbiter import Arbiter
 from prsrl_ros.robot.findings import Arrivals, Finding, Level
 
 _WINDOW = 100
-COMMAND_DEPTH = 5  # so that it is reliable where it can be: a stop may be sent only once
 
 
 class TeacherFeed(ABC):
@@ -138,7 +137,7 @@ class TopicTeacher(TeacherFeed):
         self.on_message: Callable[[Any, float], None] = lambda message, now_sec: None
         self._read = read
         self._arrivals = Arrivals(arbiter.rules.advice_max_age_sec)
-        self.subscription = AdaptiveSubscription(node, topic, self._on_message, depth=COMMAND_DEPTH)
+        self.subscription = CommandSubscription(node, topic, self._on_message)
 
     def show(self, observation: Observation) -> None:
         """It has its own eyes."""

@@ -1,9 +1,12 @@
 """The plant's own account of an episode."""
 
 import math
+import textwrap
 from dataclasses import dataclass
 
 from prsrl_ros.learning.experience import EMPTY, Array, Ending, Observation, Source
+
+_LONGEST_CAUSE = 250  # characters
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,7 +48,7 @@ class Tally:
         """The last step's reward is not known, and so neither is the return."""
         self._total_reward = math.nan
         self._blind_steps += 1
-        self._blindness = self._blindness or cause
+        self._blindness = self._blindness or textwrap.shorten(cause, _LONGEST_CAUSE)
 
     def result(self, carry: Array = EMPTY) -> EpisodeResult:
         steps = max(self.steps, 1)

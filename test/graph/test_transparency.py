@@ -9,9 +9,12 @@ from geometry_msgs.msg import PointStamped, Twist, Vector3
 from graph_harness import wait_until
 from mock_base import PERIOD_SEC, MockBase
 from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64
 from std_srvs.srv import Trigger
 
 from prsrl_interfaces.msg import Decision, Observation
+from prsrl_ros.nodes.command_subscription import CommandSubscription
+from prsrl_ros.nodes.topics import Topic
 
 SLACK_SEC = 0.3  # for a busy machine; benchmarks/handover.py has the real figures
 
@@ -90,6 +93,20 @@ def test_the_robot_gets_only_what_its_controller_wanted(lab, probe):
     assert base.delay(killed) < 3 * PERIOD_SEC + SLACK_SEC
     base.multiplexer.ctrl_c()
     base.multiplexer.succeeds()
+
+
+def test_a_command_that_comes_both_ways_is_heard_once(probe):
+    heard, topic = [], Topic("commands", Float64)
+    publisher = probe.node.create_publisher(Float64, "commands", 10)
+    subscription = CommandSubscription(
+        probe.node, topic, lambda message: heard.append(message.data)
+    )
+    wait_until(lambda: publisher.publish(Float64(data=-1.0)) or heard, "the first message")
+    wait_until(lambda: subscription.adapt() or publisher.get_subscription_count() == 2, "both ways")
+    for number in range(20):
+        publisher.publish(Float64(data=float(number)))
+        wait_until(lambda number=number: number in heard, "the next message")
+    assert [number for number in heard if number >= 0] == list(range(20))
 
 
 def test_the_multiplexer_names_a_wrong_parameter(lab):
