@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import cast
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +19,8 @@ class Box:
 
     def contains(self, points: Array) -> Mask:
         """Whether each of `points`, shape (..., n), is inside. NaN is never inside."""
-        return cast(Mask, ((points >= self.low) & (points <= self.high)).all(axis=-1))
+        inside: Any = ((points >= self.low) & (points <= self.high)).all(axis=-1)
+        return inside
 
     def clip(self, points: Array) -> Array:
         return np.minimum(np.maximum(points, self.low), self.high)

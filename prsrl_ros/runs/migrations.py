@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from prsrl_ros.learning.task import Task
 from prsrl_ros.runs.schema import KIND
@@ -82,7 +83,7 @@ def _unlearned(task: Task) -> Node:
     )
 
 
-def _standing(old: Node, rows: np.ndarray, task: Task) -> Node:
+def _standing(old: Node, rows: NDArray[Any], task: Task) -> Node:
     """The old policy stays deployed until a correction has proved itself, and is no worse."""
     controller = old["verified"] if old["proven"] else old["candidate"]["controller"]
     policy = _tag(

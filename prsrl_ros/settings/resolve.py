@@ -55,9 +55,11 @@ def resolve(
     for layer in layers:
         own = layer.pop(_PER_METHOD, {}).get(method, {})
         values |= layer | own
+        if layer is saved:  # with the plant's defaults for settings that are newer than the run
+            inherited = dict(values)
     settings = _consistent(Settings(**values | {"method": method}))
     if saved_run:
-        check_changes(saved_run, saved, settings)
+        check_changes(saved_run, inherited, settings)
     return settings
 
 

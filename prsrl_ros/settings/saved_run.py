@@ -45,6 +45,7 @@ _NEEDS: dict[str, tuple[_Need, ...]] = {
     "robot": (_one_of("plant", "hardware"),),
     "gamma poor_return controllability tolerance": (_LEARNING,),
     "alpha value_update use_decay newcomer_uses": (_PAPER,),
+    "roughness history horizon max_step": (_learning_by("guided"),),
     "population mutation trials": (_learning_by("evolution"),),
     "risk_aversion": (_one_of("criterion", "exponential", "mean_variance", "failure_penalty"),),
     "tail": (_one_of("criterion", "value_at_risk", "cvar", "return_floor"),),

@@ -127,6 +127,7 @@ def test_a_run_that_is_refused_late_leaves_things_as_they_were(run, settings):
     [
         ("evaluate run alpha:=0.9", "alpha would have no effect on run: it counts while prsrl"),
         ("evaluate run gamma:=0.5", "while a run learns"),
+        ("evaluate run horizon:=9", "while guided learns"),
         ("evaluate run tail:=0.5", "with criterion value_at_risk"),
         ("evaluate run out:=other", "evaluate writes nothing"),
         ("evaluate run record:=true", "record needs the ROS graph"),

@@ -55,7 +55,7 @@ def test_an_argument_beats_a_nodes_section_which_beats_a_wildcard(from_file):
         "/lab/camera:\n  ros__parameters:\n    exposure: 9\n"
     )
     settings = from_file(text, namespace="/lab", k=3)
-    assert (settings.k, settings.theta, settings.seed, settings.sigma) == (3, 2, 1, 0.009)
+    assert (settings.k, settings.theta, settings.seed, settings.eta) == (3, 2, 1, 49735)
 
 
 def test_a_section_for_one_method_counts_only_for_that_method(from_file):

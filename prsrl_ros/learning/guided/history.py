@@ -6,8 +6,10 @@ Before a start or a gap, the plant is taken to have been at rest.
 
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from prsrl_ros.learning.experience import Array, Episode, Indices, Mask, Source
 from prsrl_ros.learning.guided import constants as c
@@ -141,7 +143,8 @@ class Log:
     @property
     def richness(self) -> float:
         weights = self.weights[self.rows]
-        steps = min(weights.sum() ** 2 / (weights @ weights), c.NEAR_EPISODES * self.usual_length)
+        effective = float(weights.sum() ** 2 / (weights @ weights))
+        steps = min(effective, c.NEAR_EPISODES * self.usual_length)
         return steps / (self.state_size + self.action_size)
 
 
@@ -153,7 +156,7 @@ def lag_basis(depth: int, span: int) -> Array:
     return inside / inside.sum(axis=1, keepdims=True)
 
 
-def _previous(rows: np.ndarray) -> np.ndarray:
+def _previous(rows: NDArray[Any]) -> NDArray[Any]:
     return np.concatenate([np.zeros_like(rows[:1]), rows[:-1]])
 
 

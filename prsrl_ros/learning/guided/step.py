@@ -30,10 +30,10 @@ class Objective:
         self._recorded = log.rewards[replay.rows]
         self._rest = self._recorded - reward(replay.steps())
         self._best = float(np.quantile(log.rewards[log.rows], 0.999))
-        lacks = [self._best - log.rewards[log.latest(i) & ~log.latest(i - 1)] for i in (3, 2, 1)]
-        lacks = [lack.mean() for lack in lacks if len(lack)]
+        gaps = [self._best - log.rewards[log.latest(i) & ~log.latest(i - 1)] for i in (3, 2, 1)]
+        lacks = [float(gap.mean()) for gap in gaps if len(gap)]
         usual = float(np.median(lacks))
-        self.unit = max(min(usual, max(float(lacks[-1]), usual / 3)), 1e-12)
+        self.unit = max(min(usual, max(lacks[-1], usual / 3)), 1e-12)
 
         self.present = replay.fly(law, kicks)
         errors = np.abs(self.rewards(self.present) - self._recorded) * replay.live

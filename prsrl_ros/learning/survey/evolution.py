@@ -157,5 +157,6 @@ class EvolutionImprover:
 
 def _child(ranked: Sequence[Individual], size: float, rng: np.random.Generator) -> Network:
     """A mutated cross of the winners of two tournaments."""
-    mother, father = (ranked[rng.integers(len(ranked), size=3).min()].network for _ in range(2))
+    winners = (int(rng.integers(len(ranked), size=3).min()) for _ in range(2))
+    mother, father = (ranked[winner].network for winner in winners)
     return mother.crossed(father, rng).mutated(size, rng)
