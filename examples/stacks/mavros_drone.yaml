@@ -1,7 +1,7 @@
 # A multicopter that is flown by velocity setpoints through mavros. See docs/recipes.md.
 /**:
   ros__parameters:
-    steps: 300  # 15 s
+    steps: 200  # 10 s
     robot:
       rate_hz: 20.0
       inputs:

@@ -114,7 +114,8 @@ class GuidedImprover:
         scales, noise, sigma = Scales.of(log), knowledge.noise, self._settings.sigma
         known = Known.of(log, scales.frames.spread, self._task, self._settings.eta)
         if noise is None or noise.sigma != sigma or (log.alone | log.recorded).all():
-            sizes = np.minimum(c.FIRST_NOISE * scales.actions.spread, c.MOST_NOISE)
+            room = np.minimum(scales.actions.spread, self._task.most_correction)
+            sizes = np.minimum(c.FIRST_NOISE * room, c.MOST_NOISE)
             sizes = sizes if sigma is None else np.full(len(sizes), sigma)
             noise = Exploration(sizes=sizes, sigma=sigma, memory=math.exp(-1 / c.NOISE_MEMORY))
         noise = replace(noise, seed=int(rng.integers(2**63)))
