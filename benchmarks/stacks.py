@@ -1,9 +1,10 @@
-"""The three recipes over ROS 2 in real time: five minutes of learning, then one of deployment.
+"""The three recipes over ROS 2: five minutes of learning, then one of deployment.
 
 python -m benchmarks.stacks [nav2_base control_arm mavros_drone] [--seed 1] [--fast] [NAME:=VALUE]
 
 Each error is the stand-in's true one, beside its controller's alone in the same minute of the same
-seed. The deployment has another seed. With --fast there is no graph, and it takes seconds.
+seed. The deployment has another seed. It runs in real time, unless use_sim_time:=true. With --fast
+there is no graph, and it takes seconds.
 """
 
 import argparse
@@ -37,15 +38,16 @@ def live(recipe: Recipe, stages: list[tuple[int, int]], settings: dict) -> Itera
         settings = {"config": recipe.file, "out": f"{folder}/run"} | settings
         for seed, count in stages:
             yield _live(recipe, seed, count, settings, folder)
-            settings = {"deploy": settings["out"], "out": f"{settings['out']}-deployed"}
+            clock = {"use_sim_time": settings.get("use_sim_time", False)}
+            settings = {"deploy": settings["out"], "out": f"{settings['out']}-deployed"} | clock
 
 
 def _live(recipe: Recipe, seed: int, count: int, settings: dict, folder: str) -> Trial:
-    limit_sec = count * REPORT_SEC + 60
+    limit_sec = 1.5 * count * REPORT_SEC + 60
     with Lab(folder, limit_sec, show=False) as lab:
         with Probe(lab) as probe:
             decisions = probe.decisions()
-            robot = recipe.start(lab, seed=seed)
+            robot = recipe.start(lab, settings.get("use_sim_time", False), seed=seed)
             run = lab.launch("hardware", armed=True, episodes=1000, **settings)
             wait_until(lambda: robot.output.count("RMS") >= count, "the reports", limit_sec)
         run.ctrl_c()

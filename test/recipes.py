@@ -34,7 +34,7 @@ class Recipe:
                     robot.receive(message)
                 yield topic, message
 
-    def start(self, lab, **parameters):
+    def start(self, lab, use_sim_time=False, **parameters):
         """The robot's process, behind the multiplexer."""
         command, teacher = self.config.command, self.config.teacher
         lab.node(
@@ -42,5 +42,6 @@ class Recipe:
             type=command.type,
             teacher_topic=teacher.topic,
             command_topic=command.topic,
+            use_sim_time=use_sim_time,
         )
-        return lab.script(self.script, **parameters)
+        return lab.script(self.script, publish_clock=use_sim_time, **parameters)

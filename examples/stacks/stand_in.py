@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
+from rosgraph_msgs.msg import Clock
 from std_msgs.msg import Header
 
 TICK_SEC = 0.01
@@ -78,10 +79,13 @@ class StandIn(ABC):
 
 
 def host(make: Callable[[Node], StandIn]) -> None:
-    """Run a stand-in in real time, under its stack's node names. `make` may declare parameters."""
+    """Run a stand-in under its stack's node names. `make` may declare parameters.
+
+    With `publish_clock` it is a simulator: its time is on /clock, and slows down with the computer.
+    """
     rclpy.init()
     own = rclpy.create_node("stand_in")
-    robot = make(own)
+    robot, simulated = make(own), own.declare_parameter("publish_clock", False).value
     names = {port.node for port in (robot.listens, *robot.publishes)}
     nodes = {name: rclpy.create_node(name, start_parameter_services=False) for name in names}
     publishers = {
@@ -91,16 +95,22 @@ def host(make: Callable[[Node], StandIn]) -> None:
     node, topic, kind, qos = robot.listens
     nodes[node].create_subscription(kind, topic, robot.receive, qos)
     started, robot.epoch_ns = time.monotonic(), time.time_ns()
+    clock = own.create_publisher(Clock, "/clock", 1) if simulated else None
+
+    def step() -> None:
+        for topic, message in robot.tick():
+            publishers[topic].publish(message)
+        if clock:
+            clock.publish(Clock(clock=robot.header().stamp))
+        if robot.at(1 / REPORT_SEC):
+            own.get_logger().info(robot.report())
 
     def catch_up() -> None:
-        """The world does not wait for a busy computer."""
+        """The real world does not wait for a busy computer."""
         while robot.time_sec + TICK_SEC / 2 < time.monotonic() - started:
-            for topic, message in robot.tick():
-                publishers[topic].publish(message)
-            if robot.at(1 / REPORT_SEC):
-                own.get_logger().info(robot.report())
+            step()
 
-    nodes[node].create_timer(TICK_SEC, catch_up)
+    nodes[node].create_timer(TICK_SEC, step if simulated else catch_up)
     try:
         rclpy.spin(nodes[node], SingleThreadedExecutor())
     except KeyboardInterrupt:
