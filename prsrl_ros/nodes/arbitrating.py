@@ -163,7 +163,7 @@ class ArbitratingNode(ReportingNode):
         return convert.observation_message(observation, self.stamp())
 
     def _open_period(self, period: Period) -> None:
-        self._period, self._verdict = period, None
+        self._period, self._verdict, self._untold = period, None, period.is_step
         self._shown = self._advised(period.observation)
         self.arbiter.open(period.observation, self.now_sec())
         self._deadline.reset()
@@ -195,6 +195,8 @@ class ArbitratingNode(ReportingNode):
         if self.running and convert.answers(command, self._shown):
             self.arbiter.proposal = convert.choice_from(command)
             self._settle()
+            if self._verdict is not None:
+                self._tell_decision(self._verdict)
 
     def _on_deadline(self) -> None:
         self._deadline.cancel()
@@ -222,16 +224,19 @@ class ArbitratingNode(ReportingNode):
         self._driver = driver
 
     def _close_period(self) -> Verdict:
-        """Say what was decided, now that the learner's grounds are in even if they came late."""
         self._on_deadline()
-        verdict, shown = self._verdict, self._shown
-        assert verdict is not None
-        if not self._period.is_step:
-            return verdict
+        assert self._verdict is not None
+        self._tell_decision(self._verdict)
+        return self._verdict
+
+    def _tell_decision(self, verdict: Verdict) -> None:
+        """Once a step: when the learner's grounds are in, even late, or else at its end."""
+        if not self._untold:
+            return
+        self._untold, shown = False, self._shown
         grounds = self.arbiter.proposal or _NO_PROPOSAL
         decision = replace(grounds, source=verdict.source, reason=verdict.reason)
         self._decisions.publish(convert.decision_message(shown, decision))
         if len(advice := self._period.observation.advice) and self._advice.get_subscription_count():
             teachers = replace(grounds, source=Source.TEACHER, reason="advice")
             self._advice.publish(convert.command_message(shown, teachers, advice))
-        return verdict
