@@ -149,9 +149,10 @@ setup(
         "bags": ["mcap>=1.7", "rosbags>=0.11"],
         "gym": ["gymnasium>=1"],
         "fast": ["numba>=0.59"],
+        "onnx": ["onnx>=1.15"],
         "dask": ["dask[distributed]>=2024.1"],
         "test": TEST_TOOLS,  # colcon picks its test runner from this extra
-        "dev": [*TEST_TOOLS, *LINTERS, "matplotlib", "mujoco", "psutil"],
+        "dev": [*TEST_TOOLS, *LINTERS, "matplotlib", "mujoco", "onnxruntime", "psutil"],
     },
     entry_points={
         "console_scripts": [

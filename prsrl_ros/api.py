@@ -1,8 +1,9 @@
 """For users who own their control loop."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any
 
@@ -19,7 +20,9 @@ from prsrl_ros.plants.simulation import Simulation
 from prsrl_ros.runs.checkpoint import Checkpoints
 from prsrl_ros.runs.episode_log import Row
 from prsrl_ros.runs.folder import is_finished
+from prsrl_ros.runs.journal import Entry
 from prsrl_ros.runs.lifecycle import close_run, open_run, starting_point
+from prsrl_ros.runs.live_page import LivePage
 from prsrl_ros.settings import DECLARED
 from prsrl_ros.settings.resolve import resolve
 from prsrl_ros.spec import Spec
@@ -33,21 +36,35 @@ _UNLIMITED = {name: DECLARED[name].rules.at_most for name in ("episodes", "steps
 class Learner:
     """Gives an action for each state that you show it, and learns when an episode is finished.
 
-    `teacher` is a function of the state, or a class with `advise(state, dt, applied)`. Other
-    keywords are settings. With `out` or `resume`, the run is saved after each episode.
+    `teacher` is a function of the state, or a class with `advise(state, dt, applied)`. Names and
+    units are for events, reports and exports. Other keywords are settings.
+    With `out` or `resume`, the run is saved after each episode.
     """
 
     def __init__(
         self,
         teacher: TeacherSource,
         *,
-        state_size: int,
+        state_size: int | None = None,
         action_low: Sequence[float],
         action_high: Sequence[float],
         period_sec: float = 0.1,
+        state_names: Sequence[str] | None = None,
+        state_units: Sequence[str] | None = None,
+        action_names: Sequence[str] | None = None,
+        action_units: Sequence[str] | None = None,
         **settings: object,
     ) -> None:
-        self._plant = _Relay(_spec(state_size, action_low, action_high, period_sec))
+        if state_size is None and state_names is not None:
+            state_size = len(_texts("state_names", state_names))
+        spec = _labelled(
+            _spec(state_size, action_low, action_high, period_sec),
+            state_names=state_names,
+            state_units=state_units,
+            action_names=action_names,
+            action_units=action_units,
+        )
+        self._plant = _Relay(spec)
         resolved = resolve({"plant": "gym", **_UNLIMITED, **settings})
         self._problem = make_problem(resolved, lambda _: self._plant, teacher)
         self._checkpoints = Checkpoints(self._problem)
@@ -55,13 +72,16 @@ class Learner:
         if resolved.out or resolved.resume:
             self._folder, self._checkpoint = self._resources.enter_context(open_run(self._problem))
             self._resources.callback(close_run, resolved, self._folder)
+            self._page = LivePage(self._folder)
         else:
             self._checkpoint = starting_point(self._problem)
         # The caller says when an episode ends.
         self._simulation = Simulation(self._plant, resolved.changed(steps=_UNLIMITED["steps"]))
         self._pilot = Pilot(self._problem, self._checkpoints.policy(self._checkpoint))
-        self.events: list[tuple[int, Event]] = []
-        """What the supervisor has found, each with its episode. Warnings are also logged."""
+        self.events: list[Entry] = []
+        """Each event since this learner was made, as (episode, event). They are also logged."""
+        self._tell(() if self._checkpoint.episode else self._checkpoint.journal)
+        self._within: list[Event] = []  # told of, and not yet in the checkpoint
         self._running = False
         self._interrupted = False  # whether a call raised since the last action was given
 
@@ -83,11 +103,13 @@ class Learner:
         """Take what the episode's last action led to, and learn."""
         record = self._pilot.finish(self._observe((state, reward, failed, True, {}), override))
         self._running = False
-        result = self._simulation.result()
-        self._checkpoint = self._checkpoints.after(self._checkpoint, result, record)
-        self._tell(self._checkpoint.episode, self._checkpoint.events)
+        result, within, self._within = self._simulation.result(), self._within, []
+        told = len(self._checkpoint.journal) + len(within)
+        self._checkpoint = self._checkpoints.after(self._checkpoint, result, record, within)
+        self._tell(self._checkpoint.journal[told:])
         if self._problem.settings.out or self._problem.settings.resume:
             keep(self._checkpoints, self._folder, self._checkpoint)
+            self._page.update()
         return self._checkpoint.last_row
 
     def close(self) -> None:
@@ -107,16 +129,18 @@ class Learner:
         observation.valid = not after_gap
         return observation
 
-    def _tell(self, episode: int, events: Sequence[Event]) -> None:
-        for event in events:
-            self.events.append((episode, event))
-            _LOGGER.log(logging.WARNING if event.is_warning else logging.INFO, event.line(episode))
+    def _tell(self, entries: Iterable[Entry]) -> None:
+        for entry in entries:
+            self.events.append(entry)
+            _LOGGER.log(logging.WARNING if entry.event.is_warning else logging.INFO, "%s", entry)
 
     def _act(self, observation: Observation) -> Array:
         self._chosen = self._pilot.act(observation)
         self._running, self._interrupted = True, False
         if self._pilot.tracker.events:
-            self._tell(observation.episode, self._pilot.news())
+            news = self._pilot.news()
+            self._within += news
+            self._tell(Entry(observation.episode, event) for event in news)
         return self._chosen[0].copy()
 
 
@@ -136,7 +160,25 @@ class _Relay:
         return self.outcome
 
 
-def _spec(state_size: int, low: ArrayLike, high: ArrayLike, period_sec: float) -> Spec:
+def _labelled(spec: Spec, **labels: Sequence[str] | None) -> Spec:
+    given: dict[str, Any] = {k: _texts(k, x) for k, x in labels.items() if x is not None}
+    for name, texts in given.items():
+        if len(texts) != (size := len(getattr(spec, name))):
+            raise InputError(f"{name} has {len(texts)} entries, and must have {size}")
+        if name.endswith("names") and len(set(texts) - {""}) < size:
+            raise InputError(f"{name} must differ from each other and not be empty: {texts}")
+    return replace(spec, **given)
+
+
+def _texts(name: str, value: object) -> tuple[str, ...]:
+    if isinstance(value, Sequence | np.ndarray) and not isinstance(value, str):
+        texts = tuple(str(text) for text in value if isinstance(text, str))
+        if len(texts) == len(value):
+            return texts
+    raise InputError(f"{name} must be a list of strings, not {value!r}")
+
+
+def _spec(state_size: int | None, low: ArrayLike, high: ArrayLike, period_sec: float) -> Spec:
     try:
         low, high = np.ravel(low).astype(float), np.ravel(high).astype(float)
     except (TypeError, ValueError) as error:

@@ -16,6 +16,7 @@ from prsrl_ros.runs.checkpoint import Checkpoint, Checkpoints
 from prsrl_ros.runs.episode_log import Row, append_row, count_failures
 from prsrl_ros.runs.folder import RunFolder, is_finished
 from prsrl_ros.runs.lifecycle import check_failures, close_run, open_run
+from prsrl_ros.runs.live_page import LivePage
 from prsrl_ros.runs.summary import progress_line
 from prsrl_ros.settings import Settings
 from prsrl_ros.settings.resolve import for_evaluation
@@ -51,15 +52,8 @@ class Pilot:
         return self.tracker.record()
 
 
-def episodes(
-    problem: Problem,
-    start: Checkpoint | None = None,
-    tell: Callable[[Event, int], object] = lambda *_: None,
-) -> Iterator[Checkpoint]:
-    """Fly and learn, giving the checkpoint after each episode. Nothing is written.
-
-    `tell` gets each of the supervisor's events, with its episode.
-    """
+def episodes(problem: Problem, start: Checkpoint | None = None) -> Iterator[Checkpoint]:
+    """Fly and learn, giving the checkpoint after each episode. Nothing is written."""
     settings = problem.settings
     checkpoints = Checkpoints(problem)
     checkpoint = start or checkpoints.first()
@@ -68,10 +62,8 @@ def episodes(
     rows = checkpoint.rows
     while not is_finished(settings, rows):
         record = pilot.fly(simulation, checkpoint.episode + 1, checkpoint.carry)
-        checkpoint = checkpoints.after(checkpoint, simulation.result(), record)
+        checkpoint = checkpoints.after(checkpoint, simulation.result(), record, pilot.news())
         pilot.tracker.swap(checkpoints.policy(checkpoint))
-        for event in (*pilot.news(), *checkpoint.events):
-            tell(event, checkpoint.episode)
         rows.append(checkpoint.last_row)
         yield checkpoint
         checkpoint = replace(checkpoint, flight=None)  # which holds the whole previous base
@@ -82,14 +74,18 @@ def train(settings: Settings, say: Callable[[str], object] = lambda _: None) -> 
     problem = in_process(settings)
     checkpoints = Checkpoints(problem)
     with open_run(problem) as (folder, start):
-        failures = count_failures(start.rows)
+        failures, told, page = count_failures(start.rows), len(start.journal), LivePage(folder)
         try:
-            for checkpoint in episodes(
-                problem, start, lambda event, number: event.is_news and say(event.line(number))
-            ):
+            for entry in () if start.episode else start.journal:
+                say(str(entry))
+            for checkpoint in episodes(problem, start):
                 keep(checkpoints, folder, checkpoint)
                 failures += checkpoint.last_row.failed
                 say(progress_line(settings, checkpoint.last_row, failures))
+                for entry in checkpoint.journal[told:]:
+                    say(str(entry))
+                told = len(checkpoint.journal)
+                page.update()
                 del checkpoint  # or its flight would stay in memory through the next update
         finally:
             say(close_run(problem.settings, folder))

@@ -43,6 +43,13 @@ def make_parser() -> argparse.ArgumentParser:
     evaluate.add_argument("run", help="a run folder")
     evaluate.add_argument("--json", action="store_true", help="print one JSON object")
 
+    explain = command("explain", "say what a run learned, and what it deploys", settings=False)
+    explain.add_argument("run", help="a run folder, or its bag")
+    explain.add_argument("--json", action="store_true", help="print one JSON object")
+
+    export = command("export", "write the deployed policy as ONNX (out:=FILE)", settings=False)
+    export.add_argument("run", help="a run folder")
+
     report = command("report", "write a run's page, or compare runs (out:=FILE)", settings=False)
     report.add_argument("runs", nargs="+", metavar="run", help="a run folder, or its bag")
 

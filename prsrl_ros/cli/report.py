@@ -16,7 +16,8 @@ def run(arguments: Namespace) -> None:
     page = Path(arguments.settings.get("out") or _default_page(sources)).expanduser()
     if page.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"out must be the name of an .html file, not {page}")
-    write_report(sources, page)
+    folder = RunFolder(sources[0])
+    write_report(sources, page, live=page == folder.report and folder.is_in_use())
     say(str(page))
 
 

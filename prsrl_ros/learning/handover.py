@@ -3,7 +3,7 @@
 TAKE_OVER = 0.5  # the risk at which the teacher takes over
 GIVE_BACK = 0.25
 FIRST_HOLD = 8  # steps
-_LONGEST_HOLD = 128
+LONGEST_HOLD = 128
 
 
 class Handover:
@@ -20,8 +20,8 @@ class Handover:
     def held(self, risk: float, reason: str) -> bool:
         """Call once a step."""
         if not self.reason and risk >= TAKE_OVER:
-            soon = self._calm < 2 * _LONGEST_HOLD
-            self._hold = min(2 * self._hold, _LONGEST_HOLD) if soon else FIRST_HOLD
+            soon = self._calm < 2 * LONGEST_HOLD
+            self._hold = min(2 * self._hold, LONGEST_HOLD) if soon else FIRST_HOLD
             self.reason = reason
         self._calm = 0 if self.reason and risk > GIVE_BACK else self._calm + 1
         if self._calm > self._hold:

@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import ExitStack
 from dataclasses import replace
@@ -14,7 +14,6 @@ from prsrl_interfaces import msg
 from prsrl_interfaces.srv import Query
 from prsrl_ros.errors import RunError
 from prsrl_ros.learning.experience import Episode, Observation
-from prsrl_ros.learning.supervisor.events import Event
 from prsrl_ros.learning.tracker import Tracker
 from prsrl_ros.nodes import convert, topics
 from prsrl_ros.nodes.base import RunNode
@@ -23,6 +22,7 @@ from prsrl_ros.nodes.pace import Pace
 from prsrl_ros.plants.catalog import make_problem
 from prsrl_ros.plants.tally import EpisodeResult
 from prsrl_ros.runs.folder import RunFolder
+from prsrl_ros.runs.journal import Entry
 from prsrl_ros.runs.lifecycle import open_run
 from prsrl_ros.runs.worker import Saved, Worker
 from prsrl_ros.settings import Settings
@@ -46,9 +46,11 @@ class CaseBaseNode(RunNode):
         self._tracker = Tracker(problem.task, self._worker.first.policy)
         self._results: deque[tuple[EpisodeResult, float]] = deque()
         self._records: dict[int, Episode] = {}
+        self._within: list[Entry] = []  # told of, and not yet in the checkpoint
         self._job: Future[Saved] | None = None
         self._pace = Pace(self)
         self._statuses = self.advertise(topics.CASE_BASE_STATUS)
+        self._events = self.advertise(topics.EVENTS)
         self._announce(self._worker.first)
         self._job_done = self.create_guard_condition(self._on_job_done)
         self.subscribe(topics.EPISODE_RESULT, self._on_result)
@@ -67,12 +69,14 @@ class CaseBaseNode(RunNode):
     def _query(self, observations: list[msg.Observation], response: Query.Response) -> None:
         for observation in map(Observation.of, observations):
             suggestion = self._tracker.suggest(observation)
+            if self._tracker.events:
+                found = [Entry(observation.episode, event) for event in self._tracker.events]
+                self._tracker.events.clear()
+                self._within += found
+                self._tell(found)
             if observation.ending:
                 self._records[observation.episode] = self._tracker.record()
                 self._learn()
-        if self._tracker.events:
-            self._tell(observation.episode, self._tracker.events)
-            self._tracker.events.clear()
         convert.fill_suggestion(response.suggestion, suggestion)
 
     def _on_result(self, message: msg.EpisodeResult) -> None:
@@ -94,7 +98,9 @@ class CaseBaseNode(RunNode):
             self._results.popleft()
             record = self._records.pop(result.episode, None)
             usable = record is not None and record.valid.any()
-            self._job = self._worker.learn(result, record if usable else None)
+            within = [event for episode, event in self._within if episode <= result.episode]
+            del self._within[: len(within)]
+            self._job = self._worker.learn(result, record if usable else None, within)
             self._job.add_done_callback(lambda _: self._job_done.trigger())
 
     def _on_job_done(self) -> None:
@@ -105,7 +111,6 @@ class CaseBaseNode(RunNode):
         except BrokenExecutor:
             raise RunError("the process that learns was killed") from None
         if saved.changed:
-            self._tell(saved.episode, saved.events)
             self._tracker.swap(saved.policy)
             # What an older policy flew says nothing of this one, but a failure is never dropped.
             self._records = {
@@ -116,14 +121,24 @@ class CaseBaseNode(RunNode):
         self._announce(saved)
         self._learn()
 
-    def _tell(self, episode: int, events: Sequence[Event]) -> None:
-        for event in events:
+    def _tell(self, entries: Iterable[Entry]) -> None:
+        for episode, event in entries:
+            self._events.publish(
+                msg.Event(
+                    episode=episode,
+                    step=-1 if event.step is None else event.step,
+                    kind=event.kind,
+                    reason=event.reason,
+                    warning=event.is_warning,
+                )
+            )
             if event.is_warning:
                 self.get_logger().warning(event.line(episode))
-            elif event.is_news:
+            else:
                 self.get_logger().info(event.line(episode))
 
     def _announce(self, saved: Saved) -> None:
+        self._tell(saved.news)
         self._saved_episode = saved.episode
         self._statuses.publish(
             msg.CaseBaseStatus(

@@ -8,6 +8,7 @@ from std_srvs.srv import SetBool, Trigger
 
 from prsrl_interfaces import msg
 from prsrl_ros.errors import RunError
+from prsrl_ros.learning.supervisor import events
 from prsrl_ros.nodes import convert, topics
 from prsrl_ros.nodes.base import RunNode
 from prsrl_ros.runs.episode_log import Row, append_row, count_failures
@@ -19,6 +20,7 @@ _PROGRESS_SEC = 5.0
 _DIAGNOSTICS_SEC = 1.0
 _SILENCE_SEC = 3.0
 _CASES_PATIENCE_SEC = 5.0  # in real time the log goes on while the case base is down
+_PASSING = (events.WITHDRAWN, events.FAILURE)  # these warn until an episode has gone by without
 
 
 class MonitorNode(RunNode):
@@ -33,12 +35,15 @@ class MonitorNode(RunNode):
         self._results: deque[tuple[msg.EpisodeResult, float]] = deque()
         self._saved: msg.CaseBaseStatus | None = None
         self._current = msg.EpisodeResult()
+        self._event = msg.Event()  # the latest
+        self._warnings: dict[str, msg.Event] = {}  # the latest of each kind, since the last proof
         self._heard_at = self._printed_at = time.monotonic()
         self._statuses = self.advertise(topics.RUN_STATUS)
         self._diagnostics = self.advertise(topics.DIAGNOSTICS)
         self.subscribe(topics.EPISODE_RESULT, self._on_result)
         self.subscribe(topics.PROGRESS, self._on_progress)
         self.subscribe(topics.CASE_BASE_STATUS, self._on_saved)
+        self.subscribe(topics.EVENTS, self._on_event)
         self._arming = self.create_client(SetBool, "arm") if settings.realtime else None
         self.create_service(Trigger, "save", self._save)
         self.create_timer(_DIAGNOSTICS_SEC, self._diagnose, clock=self.steady_clock)
@@ -73,6 +78,13 @@ class MonitorNode(RunNode):
     def _on_saved(self, status: msg.CaseBaseStatus) -> None:
         self._saved = status
         self._advance()
+
+    def _on_event(self, event: msg.Event) -> None:
+        self._event = event
+        if event.warning:
+            self._warnings[event.kind] = event
+        elif event.kind == events.PROVED:
+            self._warnings.clear()
 
     def _on_result(self, result: msg.EpisodeResult) -> None:
         self._current, self._heard_at = result, time.monotonic()
@@ -130,8 +142,14 @@ class MonitorNode(RunNode):
     def _diagnose(self) -> None:
         failures = count_failures(self._rows or [])
         figures = self._row(self._current)._asdict() | {"failures": failures}
+        figures["event"] = self._event.kind
         stalled = self.awaited() if time.monotonic() - self._heard_at > _SILENCE_SEC else ""
-        trouble = f"waiting for {stalled}" if stalled else failures and f"{failures} failures"
+        troubles = [f"{failures} failures"] * bool(failures) + [
+            f"{kind} in episode {event.episode}: {event.reason}"
+            for kind, event in self._warnings.items()
+            if kind not in _PASSING or event.episode + 1 >= self._current.episode
+        ]
+        trouble = f"waiting for {stalled}" if stalled else "; ".join(troubles)
         status = DiagnosticStatus(
             level=DiagnosticStatus.WARN if trouble else DiagnosticStatus.OK,
             name=f"{self.get_fully_qualified_name()}: run",

@@ -12,6 +12,7 @@ from pathlib import Path
 from prsrl_ros.errors import InputError
 from prsrl_ros.runs.atomic import replacing
 from prsrl_ros.runs.folder import RunFolder
+from prsrl_ros.runs.journal import check_events
 from prsrl_ros.runs.report import check_replaceable
 from prsrl_ros.settings import Settings
 from prsrl_ros.settings.kept_code import CODE, code_copies
@@ -49,6 +50,8 @@ class Claim:
 
     def _take(self, settings: Settings) -> None:
         folder, earlier = self.folder, self._earlier
+        if earlier:
+            check_events(earlier.events)
         if earlier and folder.path.resolve() == earlier.path.resolve():
             if not os.access(folder.path, os.W_OK):
                 raise InputError(f"{folder.path} is read-only: go on in a copy, with out:=DIR")
@@ -71,13 +74,14 @@ class Claim:
                 f"{folder.path} already holds a run: continue it with resume:={folder.path}, "
                 "or choose another out"
             )
-        begun = [folder.log, folder.checkpoint] if folder.has_empty_log() else []
+        begun = [folder.log, folder.checkpoint, folder.events] if folder.has_empty_log() else []
         copies = code_copies(settings, folder.path)
         needed = self._ours() - {folder.path / name for name in CODE} - {folder.report, *begun}
         taken = [path for path in sorted(needed) if os.path.lexists(path)]
         taken += [c for c, f in copies.items() if c.exists() and not filecmp.cmp(c, f, False)]
         if taken:
             raise InputError(f"a run would replace {taken[0]}: move that, or choose another out")
+        check_events(folder.events)
         check_replaceable(folder.report)
 
     def _ours(self) -> set[Path]:
@@ -85,7 +89,8 @@ class Claim:
         folder = self.folder
         paths = {folder.settings, folder.log, folder.checkpoint, folder.report, folder.traces}
         copied = [path.name for path in self._earlier.path.iterdir()] if self._earlier else []
-        return paths | {folder.bag} | {folder.path / name for name in (*CODE, *copied)}
+        paths |= {folder.events, folder.bag}
+        return paths | {folder.path / name for name in (*CODE, *copied)}
 
     def _copy(self, earlier: RunFolder) -> None:
         """Without the modes, which may be read-only, or the settings, which make it a run."""

@@ -38,7 +38,7 @@ _NOTE = "note"  # the last column, and the only one that the checkpoint does not
 _DAMAGE = (OSError, KeyError, TypeError, ValueError, csv.Error)
 
 
-def _line(cells: Iterable[object]) -> bytes:
+def csv_line(cells: Iterable[object]) -> bytes:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerow(" ".join(str(cell).split()) for cell in cells)
     return text.getvalue().encode()
@@ -49,13 +49,13 @@ def write_rows(path: Path, rows: Sequence[Row]) -> None:
     notes = read_notes(path)
     lines = [(*COLUMNS, _NOTE), *((*row, notes.get(row.episode, "")) for row in rows)]
     with replacing(path) as stream:
-        stream.writelines(map(_line, lines))
+        stream.writelines(map(csv_line, lines))
 
 
 def append_row(path: Path, row: Row, note: str = "") -> None:
     try:
         with path.open("ab") as stream:
-            stream.write(_line((*row, note)))
+            stream.write(csv_line((*row, note)))
     except OSError as error:
         raise RunError(f"cannot write {path}: {error.strerror}") from error
 

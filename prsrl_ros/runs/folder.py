@@ -10,6 +10,7 @@ from pathlib import Path
 from prsrl_ros.errors import InputError, RunError
 from prsrl_ros.runs.atomic import locked
 from prsrl_ros.runs.episode_log import COLUMNS, Row, count_failures, read_rows
+from prsrl_ros.runs.journal import EVENTS_FILE
 from prsrl_ros.runs.traces import TRACES_FOLDER
 from prsrl_ros.settings import Settings
 from prsrl_ros.settings.resolve import SETTINGS_FILE
@@ -39,6 +40,10 @@ class RunFolder:
     @property
     def log(self) -> Path:
         return self.path / "episodes.csv"
+
+    @property
+    def events(self) -> Path:
+        return self.path / EVENTS_FILE
 
     @property
     def checkpoint(self) -> Path:
@@ -91,6 +96,13 @@ class RunFolder:
     def locked(self) -> AbstractContextManager[None]:
         """Keep other runs out of the folder."""
         return locked(self.path)
+
+    def is_in_use(self) -> bool:
+        try:
+            with self.locked():
+                return False
+        except InputError:
+            return True
 
 
 def too_many_failures(settings: Settings, rows: Sequence[Row]) -> bool:

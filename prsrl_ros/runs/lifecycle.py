@@ -7,13 +7,15 @@ from prsrl_ros.errors import InputError, RunError
 from prsrl_ros.learning.methods import make_actor
 from prsrl_ros.plants.catalog import Problem
 from prsrl_ros.runs.atomic import replacing
-from prsrl_ros.runs.checkpoint import Checkpoint, Checkpoints, read_checkpoint
+from prsrl_ros.runs.checkpoint import Checkpoint, Checkpoints, journal_of, read_checkpoint
 from prsrl_ros.runs.claim import Claim
 from prsrl_ros.runs.episode_log import Row, count_failures, write_rows
 from prsrl_ros.runs.folder import RunFolder, is_finished, too_many_failures
 from prsrl_ros.runs.interrupts import uninterrupted
+from prsrl_ros.runs.journal import write_events
 from prsrl_ros.runs.recordings import read_recordings
 from prsrl_ros.runs.report import write_report
+from prsrl_ros.runs.report.verdict import verdict_on
 from prsrl_ros.runs.summary import summarise
 from prsrl_ros.settings import Settings
 from prsrl_ros.settings.files import parameter_file
@@ -98,16 +100,19 @@ def close_run(settings: Settings, folder: RunFolder) -> str:
     """Finish the folder of a run that ended or was stopped, and give its summary."""
     try:
         _complete_log(folder)
-        write_report([folder.path], folder.report)
-        report = f"Report: {folder.report}"
+        (run,) = write_report([folder.path], folder.report)
+        verdict, report = verdict_on(run).sentences, f"Report: {folder.report}"
     except (InputError, RunError) as error:  # which must not hide why the run stopped
-        report = f"No report: {error}"
-    return f"{summarise(settings, folder.rows())}\nSaved in {folder.path}\n{report}"
+        verdict, report = [], f"No report: {error}"
+    summary = summarise(settings, folder.rows())
+    return "\n".join([summary, *verdict, f"Saved in {folder.path}", report])
 
 
 def _complete_log(folder: RunFolder) -> None:
-    """A run may be stopped between an episode's checkpoint and its line in the log."""
-    saved = read_checkpoint(folder.checkpoint)["log"]
+    """A run may be stopped between an episode's checkpoint and its lines in the logs."""
+    tree = read_checkpoint(folder.checkpoint)
+    write_events(folder.events, journal_of(tree))
+    saved = tree["log"]
     if len(saved) > len(folder.rows()):
         write_rows(folder.log, [Row.from_numbers(numbers) for numbers in saved.tolist()])
 

@@ -31,7 +31,9 @@ RECORDS = {
     ),
     "linear_fit": Record("learning.ridge:LinearFit", "centre slopes level error"),
     "trace": Record(
-        "runs.traces:Trace", "episode failed steps states actions sources distances by_teacher"
+        "runs.traces:Trace",
+        "episode failed steps states actions sources distances by_teacher "
+        "rewards advice corrections extent roughness",
     ),
     # The supervisor.
     "supervised": Record("learning.supervisor.standing:Supervised", "own standing"),

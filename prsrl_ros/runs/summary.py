@@ -19,6 +19,15 @@ def rounded(value: float, digits: int = 6) -> str:
     return f"{value:,.0f}" if whole else f"{value + 0.0:,.{digits}g}"
 
 
+def count(size: int, noun: str) -> str:
+    return f"{size:,} {noun}{'s' * (size != 1)}"
+
+
+def plant_name(settings: Settings) -> str:
+    """A run of the Python API has the plant `gym`, and no environment."""
+    return (settings.env or "your own plant") if settings.plant == "gym" else settings.plant
+
+
 class Estimate(NamedTuple):
     """A mean and the half-width of its 95% confidence interval, which one sample does not have."""
 

@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import signal
 import threading
+from collections.abc import Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,9 @@ from prsrl_ros.learning.supervisor.events import Event
 from prsrl_ros.plants.catalog import Problem
 from prsrl_ros.plants.tally import EpisodeResult
 from prsrl_ros.runs.checkpoint import Checkpoints
+from prsrl_ros.runs.folder import RunFolder
+from prsrl_ros.runs.journal import Entry
+from prsrl_ros.runs.live_page import LivePage
 
 _BACKGROUND = 15  # niceness in real time
 
@@ -26,7 +30,7 @@ class Saved:
     carry: Array
     policy: Policy
     changed: bool  # whether the policy is a new one
-    events: tuple[Event, ...]
+    news: tuple[Entry, ...]  # the events that nobody has told of yet
 
 
 class Worker:
@@ -34,7 +38,7 @@ class Worker:
 
     def __init__(self, problem: Problem, path: Path) -> None:
         _Job.current = _Job(problem, path)
-        self.first = _Job.current.saved(changed=True)
+        self.first = _Job.current.first()
         self._pool = ProcessPoolExecutor(
             max_workers=1,
             mp_context=multiprocessing.get_context("fork"),
@@ -44,8 +48,13 @@ class Worker:
         self._pool.submit(int).result()
         del _Job.current
 
-    def learn(self, result: EpisodeResult, record: Episode | None) -> Future[Saved]:
-        return self._pool.submit(_learn, result, record)
+    def learn(
+        self, result: EpisodeResult, record: Episode | None, within: Sequence[Event] = ()
+    ) -> Future[Saved]:
+        """The report is brought up to date afterwards, while the next episode runs."""
+        job = self._pool.submit(_learn, result, record, within)
+        self._pool.submit(_update_page)
+        return job
 
     def close(self) -> None:
         """Let the update under way reach the disk."""
@@ -60,27 +69,33 @@ class _Job:
         self._checkpoint = self._checkpoints.load(path)
         self._path = path
         self._task = problem.task
+        self.page = LivePage(RunFolder(path.parent))
 
-    def learn(self, result: EpisodeResult, record: Episode | None) -> Saved:
+    def first(self) -> Saved:
+        checkpoint = self._checkpoint
+        return self._saved(() if checkpoint.episode else checkpoint.journal, changed=True)
+
+    def learn(
+        self, result: EpisodeResult, record: Episode | None, within: Sequence[Event]
+    ) -> Saved:
         before = self._checkpoint
-        self._checkpoint = self._checkpoints.after(before, result, record)
+        self._checkpoint = self._checkpoints.after(before, result, record, within)
         self._checkpoints.save(self._path, self._checkpoint)
-        return self.saved(changed=self._checkpoint.knowledge is not before.knowledge)
+        news = self._checkpoint.journal[len(before.journal) + len(within) :]
+        return self._saved(news, changed=self._checkpoint.knowledge is not before.knowledge)
 
-    def saved(self, *, changed: bool) -> Saved:
+    def _saved(self, news: tuple[Entry, ...], *, changed: bool) -> Saved:
         policy = self._checkpoints.policy(self._checkpoint)
         warm_up(policy, self._task)  # here, off the control path
-        return Saved(
-            self._checkpoint.episode,
-            self._checkpoint.carry,
-            policy,
-            changed,
-            self._checkpoint.events,
-        )
+        return Saved(self._checkpoint.episode, self._checkpoint.carry, policy, changed, news)
 
 
-def _learn(result: EpisodeResult, record: Episode | None) -> Saved:
-    return _Job.current.learn(result, record)
+def _learn(result: EpisodeResult, record: Episode | None, within: Sequence[Event]) -> Saved:
+    return _Job.current.learn(result, record, within)
+
+
+def _update_page() -> None:
+    _Job.current.page.update()
 
 
 def _settle_in(niceness: int) -> None:

@@ -19,7 +19,8 @@ STOPPED = {"method": "prsrl", "steps": 200, "seed": 3}
 
 
 def assert_same_run(folder, whole):
-    assert (folder / "episodes.csv").read_bytes() == (whole / "episodes.csv").read_bytes()
+    for name in ("episodes.csv", "events.csv"):
+        assert (folder / name).read_bytes() == (whole / name).read_bytes()
     np.testing.assert_equal(*(read_checkpoint(run / "checkpoint.npz") for run in (folder, whole)))
 
 

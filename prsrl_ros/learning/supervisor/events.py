@@ -1,4 +1,4 @@
-"""What the supervisor tells of itself."""
+"""What a run tells of itself. Most events are the supervisor's."""
 
 from dataclasses import dataclass
 
@@ -12,8 +12,12 @@ PROVED = "proved"
 UNPROVED = "unproved"
 PLANT_CHANGED = "plant changed"
 HANDED_BACK = "handed back"
+DEPLOYED = "deployed"
+TEACHER_ONLY = "teacher only"
+FAILURE = "failure"
+NOT_GAINING = "not gaining"
 
-_WARNINGS = (WITHDRAWN, PLANT_CHANGED, HANDED_BACK)
+_WARNINGS = (WITHDRAWN, PLANT_CHANGED, HANDED_BACK, TEACHER_ONLY, FAILURE, NOT_GAINING)
 
 
 @dataclass(frozen=True)
@@ -28,11 +32,11 @@ class Event:
 
     @property
     def is_news(self) -> bool:
-        """Candidates are kept and dropped all the time."""
-        return self.kind not in (KEPT, DROPPED)
+        """Candidates are kept all the time."""
+        return self.kind != KEPT
 
     def line(self, episode: int) -> str:
-        return f"episode {episode}  {self}"
+        return f"episode {episode}  {self}" if episode else str(self)
 
     def __str__(self) -> str:
         when = "" if self.step is None else f" at step {self.step}"

@@ -11,9 +11,11 @@ import jinja2
 from prsrl_ros.errors import InputError
 from prsrl_ros.runs.atomic import replacing
 from prsrl_ros.runs.report import charts, comparison, tables
+from prsrl_ros.runs.report.explanation import Explanation
 from prsrl_ros.runs.report.plot import number
-from prsrl_ros.runs.report.run import names_for
+from prsrl_ros.runs.report.run import Run, names_for
 from prsrl_ros.runs.report.sources import read_run
+from prsrl_ros.runs.summary import plant_name
 
 MAX_RUNS = 1000
 _FOOTER = b"<footer>Written by prsrl_ros "
@@ -31,8 +33,8 @@ def check_replaceable(page: Path) -> None:
         raise InputError(f"{page} is not a report of ours: move it, or choose another out")
 
 
-def write_report(sources: Sequence[Path], page: Path) -> None:
-    """Describe one run folder or bag, or compare several."""
+def write_report(sources: Sequence[Path], page: Path, *, live: bool = False) -> list[Run]:
+    """Describe one run folder or bag, or compare several. A `live` page reloads itself."""
     if len(sources) > MAX_RUNS:
         raise InputError(f"a report compares at most {MAX_RUNS} runs, not {len(sources)}")
     check_replaceable(page)
@@ -53,6 +55,9 @@ def write_report(sources: Sequence[Path], page: Path) -> None:
     text = template.render(
         run=runs[0],
         runs=runs,
+        live=live and not runs[0].is_finished,
+        explain=Explanation.of,
+        plant_name=plant_name,
         charts=charts,
         comparison=comparison,
         tables=tables,
@@ -61,3 +66,4 @@ def write_report(sources: Sequence[Path], page: Path) -> None:
     )
     with replacing(page, durable=False) as stream:
         stream.write(text.encode(errors="replace"))
+    return runs

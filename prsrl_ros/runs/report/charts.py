@@ -5,32 +5,40 @@ from collections.abc import Sequence
 import numpy as np
 
 from prsrl_ros.learning.experience import Source
+from prsrl_ros.learning.supervisor import events
+from prsrl_ros.learning.supervisor.events import Event
 from prsrl_ros.runs.episode_log import scored
+from prsrl_ros.runs.report.explanation import label
 from prsrl_ros.runs.report.gate import DISTANCES, gate_curve
 from prsrl_ros.runs.report.plot import PERCENT, Axis, Plot, number, thinned
 from prsrl_ros.runs.report.run import Run
+from prsrl_ros.runs.report.tracking import error_targets
 from prsrl_ros.runs.traces import Trace
 
 _LARGE, _HALF, _THIRD, _SMALL = (700, 330), (520, 280), (330, 150), (262, 124)
 _MOST_DOTS = 120
 _MOST_PANELS = 24
+_NEAR_LIMIT = 5  # ranges of an entry; a limit further away would flatten its line
 _FAILURE_PANELS = 4
 _GATE_BINS = np.linspace(0, 2, 21)
 _LEAST_IN_BIN = 5
 
 
-def learning_curve(run: Run) -> Plot:
+def learning_curve(run: Run, teacher_return: float | None) -> Plot:
     """The line joins the learner's episodes, from the last one of the teacher's before them."""
     kept = [row for row in scored(run.rows) if not row.failed]
     first = next((index for index, row in enumerate(kept) if row.learner_share), len(kept))
     learned = [row for row in kept if row.learner_share]
     joined = kept[:first][-1:] + learned if learned else kept
-    teacher = [] if run.teacher_return is None else [run.teacher_return]
+    teacher = [] if teacher_return is None else [teacher_return]
     dotted = kept if len(kept) <= _MOST_DOTS else []
     returns = thinned([row.total_reward for row in joined])
     y = Axis(returns, teacher, [row.total_reward for row in dotted], may_be_log=True)
     plot = Plot(_episodes(run), y, _LARGE, x_label="episode")
     plot.posts([row.episode for row in run.rows if row.failed], "failure")
+    news = [entry for entry in run.journal if entry.episode and entry.event.is_news]
+    for entry in sorted(news[-_MOST_DOTS:], key=lambda entry: event_style(entry.event) != "muted"):
+        plot.flag(entry.episode, event_style(entry.event), str(entry))
     for level in teacher:
         plot.level(level, "teacher dashed", f"the teacher alone: {number(level)}")
     episodes = thinned([row.episode for row in joined])
@@ -85,7 +93,7 @@ def known_region(run: Run) -> Plot | None:
     points, scales = np.asarray(points), run.problem.task.scales
     widest = np.argsort(-(points if scales is None else points / scales).std(axis=0), kind="stable")
     across, up = np.resize(widest, 2).tolist()
-    last = _after(run).states if run.flights else points[:0]
+    last = after(run).states if run.flights else points[:0]
     axes = (Axis(points[:, entry], last[:, entry]) for entry in (across, up))
     plot = Plot(next(axes), next(axes), _HALF, _label(run, up), _label(run, across))
     plot.dots(points[:, across], points[:, up], "known faint")
@@ -94,40 +102,62 @@ def known_region(run: Run) -> Plot | None:
 
 
 def before_and_after(run: Run) -> list[Plot]:
-    """Each state entry and action, in the first and in the last episode that did not fail."""
-    if not run.flights:
-        return []
-    shown = {"teacher": run.flights[0], "learner": _after(run)}
-    if shown["learner"] is shown["teacher"]:
-        del shown["learner"]
+    """Each error, or else each entry, under the teacher and under the policy, with near limits."""
+    sides = zip(("teacher", "learner"), run.compared, strict=True)
+    shown = {style: traces[-1] for style, traces in sides if traces}
     times = {style: trace.steps * run.spec.period_sec for style, trace in shown.items()}
-    values = {style: np.hstack([trace.states, trace.actions]) for style, trace in shown.items()}
-    states, actions = len(run.spec.state_names), len(run.spec.action_names)
-    entries = [*range(states)[:_MOST_PANELS], *range(states, states + actions)[:_MOST_PANELS]]
-    plots = []
-    for entry in entries:
-        y = Axis(*(columns[:, entry] for columns in values.values()))
-        plots.append(Plot(Axis(0, *times.values(), margin=0), y, _SMALL, _label(run, entry)))
-        for style in sorted(shown, key=lambda style: -values[style][:, entry].std()):  # calm on top
-            plots[-1].line(times[style], values[style][:, entry], style)
+    entries = list(error_targets(run) or range(len(run.spec.state_names))) if shown else []
+    limits, plots = run.problem.task.limits, []
+    for entry in entries[:_MOST_PANELS]:
+        values = {style: trace.states[:, entry] for style, trace in shown.items()}
+        both = np.concatenate(list(values.values()))
+        ends = [end for end in (limits.low[entry], limits.high[entry]) if np.isfinite(end)]
+        near = [end for end in ends if abs(end - both.mean()) < _NEAR_LIMIT * np.ptp(both)]
+        title = _label(run, entry)
+        if len(near) < len(ends):
+            title += f", limits {number(limits.low[entry])} to {number(limits.high[entry])}"
+        plot = Plot(Axis(0, *times.values(), margin=0), Axis(both, near), _SMALL, title)
+        for limit in near:
+            plot.level(limit, "failure dashed", f"the limit, {number(limit)}")
+        for style in sorted(shown, key=lambda style: -values[style].std()):  # calm on top
+            plot.line(times[style], values[style], style)
+        plots.append(plot)
     return plots
 
 
-def compared_episodes(run: Run) -> tuple[int, int]:
-    return run.flights[0].episode, _after(run).episode
+def commands(run: Run) -> list[Plot]:
+    """The advice and its correction in the policy's episode, or else the whole action."""
+    if not (traces := run.compared.policy):
+        return []
+    trace, plots = traces[-1], []
+    times = trace.steps * run.spec.period_sec
+    lines = {"ink": trace.actions}
+    if np.isfinite(trace.corrections).any():
+        corrections = np.where(np.isnan(trace.advice), np.nan, np.nan_to_num(trace.corrections))
+        lines = {"teacher": trace.advice, "learner": corrections}
+    for action in range(len(run.spec.action_names))[:_MOST_PANELS]:
+        y = Axis(*(values[:, action] for values in lines.values()))
+        title = _label(run, len(run.spec.state_names) + action)
+        plots.append(Plot(Axis(0, times, margin=0), y, _SMALL, title))
+        for style, values in lines.items():
+            plots[-1].line(times, values[:, action], style)
+    return plots
 
 
 def before_failure(run: Run, trace: Trace) -> list[Plot]:
-    """The entries that ended furthest out: against their limits, or else against their habit."""
+    """The entries that broke a limit, then those near one, then those furthest from habit."""
     limits, end = run.problem.task.limits, trace.states[-1]
     usual = np.vstack([flight.states for flight in run.flights] or [trace.states])
     strayed = end - usual.mean(axis=0)
     oddness = np.abs(strayed) / (usual.std(axis=0) + 1e-12)
     ahead = np.where(strayed < 0, limits.low, limits.high)
     near = np.sign(strayed) * (ahead - end) < np.abs(strayed)  # over halfway to its limit
+    broken = (end < limits.low) | (end > limits.high)
+    ahead = np.where(broken, np.where(end < limits.low, limits.low, limits.high), ahead)
+    near |= broken
     times = (trace.steps - trace.steps[-1]) * run.spec.period_sec
     plots = []
-    for entry in np.lexsort((-oddness, ~near))[:_FAILURE_PANELS].tolist():
+    for entry in np.lexsort((-oddness, ~near, ~broken))[:_FAILURE_PANELS].tolist():
         values = trace.states[:, entry]
         shown = [ahead[entry]] if near[entry] else []
         plot = Plot(Axis(times, margin=0.02), Axis(values, shown), _SMALL, _label(run, entry))
@@ -143,10 +173,15 @@ def before_failure(run: Run, trace: Trace) -> list[Plot]:
     return plots
 
 
-def _after(run: Run) -> Trace:
-    """The last episode in which the learner acted, or else the last."""
-    acted = [trace for trace in run.flights if (trace.sources == Source.LEARNER).any()]
-    return (acted or run.flights)[-1]
+def after(run: Run) -> Trace:
+    """The episode that shows the policy, or else the last."""
+    return (run.compared.policy or run.flights)[-1]
+
+
+def event_style(event: Event) -> str:
+    if event.kind == events.FAILURE:
+        return "failure"
+    return "known" if event.is_warning else "learner" if event.kind == events.PROVED else "muted"
 
 
 def _by_episode(run: Run, values: Sequence[float], plot: Plot, style: str) -> Plot:
@@ -165,4 +200,4 @@ def _label(run: Run, entry: int) -> str:
     spec = run.spec
     name = (spec.state_names + spec.action_names)[entry]
     unit = (spec.state_units + spec.action_units)[entry]
-    return name if unit in ("", "1") else f"{name} ({unit})"
+    return label(name, unit)

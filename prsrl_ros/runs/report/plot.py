@@ -134,13 +134,17 @@ class Plot:
             f"line {style}", [f"M{x},{top}V{bottom}" for x in np.unique(self._xs(xs).round())]
         )
 
+    def flag(self, x: float, style: str, tip: str) -> None:
+        """A small triangle on the upper edge."""
+        self._add(f"flag {style}", [f"M{self._xs(x):.1f},{_TOP + 1}l-5,-10h10z"], tip)
+
     def _add(self, style: str, parts: Sequence[str], tip: str = "") -> None:
         if "".join(parts).strip("M"):
             self.marks.append(Mark(style, "".join(parts), tip))
 
     def _points(self, xs: ArrayLike, ys: ArrayLike) -> Iterator[str]:
         pairs = zip(self._xs(xs).tolist(), self._ys(ys).tolist(), strict=True)
-        return (f"{x:.1f},{y:.1f}" for x, y in pairs)
+        return (f"{x:.1f},{y:.1f}" for x, y in pairs if not math.isnan(y))
 
     def _xs(self, values: ArrayLike) -> Array:
         left, _, right, _ = self.frame

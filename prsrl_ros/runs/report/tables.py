@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from prsrl_ros.runs.report.plot import number
 from prsrl_ros.runs.report.run import Run
-from prsrl_ros.runs.summary import comparison
+from prsrl_ros.runs.report.verdict import PROVED, Verdict
+from prsrl_ros.runs.summary import comparison, count
 from prsrl_ros.settings import DECLARED, GROUPS
 from prsrl_ros.settings.files import plain
 from prsrl_ros.settings.schema import as_text
@@ -18,18 +19,33 @@ class Figure(NamedTuple):
     style: str = ""
 
 
-def headline(run: Run) -> list[Figure]:
-    last, teachers = len(run.last_rows), len(run.teacher_rows)
+def _result(run: Run, verdict: Verdict) -> Figure:
+    """Under a supervisor a run is worth what it deploys, and not what it last tried."""
+    if run.standing and not run.settings.deploy:
+        if verdict.deploys != PROVED:
+            return Figure("Deployed policy", "none", "the teacher drives")
+        note = f"mean return in {count(verdict.policy.episodes, 'test episode')}"
+        return Figure("Deployed policy", number(verdict.policy.mean), note, "learner")
+    last = len(run.last_rows)
     result = f"mean of the learner's last {last}" if last else "the learner has not acted"
     if last and run.last_return is None:
         result = f"not all of the last {last} survived"
     elif run.settings.alternate and (gain := comparison(run.rows).get("gain")):
         result = f"gain {gain}"
+    ours, theirs = run.last_return, verdict.teacher.mean
+    ahead = ours is not None and theirs is not None and ours > theirs
+    return Figure("Return", number(ours), result, "learner" * ahead)
+
+
+def headline(run: Run, verdict: Verdict) -> list[Figure]:
+    teachers = verdict.teacher.episodes
     alone = f"mean of {count(teachers, 'episode')}" if teachers else "it drove no whole episode"
+    if teachers and run.settings.deploy and not run.teacher_rows:
+        alone += " in training"
     episodes = count(len(run.rows), "episode")
     return [
-        Figure("Return", number(run.last_return), result, "learner"),
-        Figure("The teacher alone", number(run.teacher_return), alone, "teacher"),
+        _result(run, verdict),
+        Figure("The teacher alone", number(verdict.teacher.mean), alone, "teacher"),
         Figure("Failures", f"{run.failures:,}", f"in {episodes}", "failure" * bool(run.failures)),
         Figure("Teacher's share", percent(run.last_share), "of the steps, at the end"),
         Figure(
@@ -48,12 +64,15 @@ def duration(seconds: float) -> str:
 
 
 def settings(run: Run) -> dict[str, dict[str, str]]:
-    """For each group, the settings that have a value. The folder's own place is left out."""
+    """For each group, the settings that have a value. Other plants' are left out."""
+    hidden = {"out"} | ({"wind"} if run.settings.plant != "helicopter" else set())
+    if run.settings.plant == "gym" and not run.settings.env:  # the user's own loop
+        hidden |= {"plant", "teacher"}
     groups = {
         title: {
             name: text
             for declared in declarations
-            if not declared.rules.argument_only and declared.name != "out"
+            if not declared.rules.argument_only and declared.name not in hidden
             for name, text in _flat(declared.name, plain(getattr(run.settings, declared.name)))
             if text
         }
@@ -83,7 +102,3 @@ def _flat(name: str, value: object) -> Iterator[tuple[str, str]]:
         yield name, ",".join(value)
     else:
         yield name, str(value).lower() if isinstance(value, bool) else as_text(name, value)
-
-
-def count(size: int, noun: str) -> str:
-    return f"{size:,} {noun}{'s' * (size != 1)}"
