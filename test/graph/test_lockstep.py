@@ -6,12 +6,14 @@ import sys
 import time
 
 import pytest
-from diagnostic_msgs.msg import DiagnosticArray
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from graph_harness import ROOT, rows, wait_until
 from nav_msgs.msg import Odometry
 from odd_teachers import named
 from visualization_msgs.msg import MarkerArray
 
+from prsrl_interfaces.msg import Event
+from prsrl_ros.nodes import topics
 from prsrl_ros.settings.resolve import resolve
 from prsrl_ros.training import train
 
@@ -149,11 +151,15 @@ def test_a_node_reads_numbers_alike_from_a_file_and_from_arguments(lab, probe):
 
 def test_a_run_shows_itself_to_diagnostics_and_rviz(lab, probe):
     reports = probe.listen(DiagnosticArray, "/diagnostics")
+    events = probe.listen(Event, "events", qos=topics.EVENTS.qos())
     poses = probe.listen(Odometry, "odom", qos=1)
     markers = probe.listen(MarkerArray, "markers", qos=1)
     lab.launch(**ENDLESS | {"method": "teacher"}, teacher=named("crashing"))
     wait_until(lambda: reports and "failures" in reports[-1].status[0].message, "a warning")
     figures = {pair.key: pair.value for pair in reports[-1].status[0].values}
     assert int(figures["failures"]) > 0
+    wait_until(lambda: events and "failure in episode" in reports[-1].status[0].message, "a cause")
+    assert (events[0].kind, events[0].warning) == ("failure", True) and "limit" in events[0].reason
+    assert reports[-1].status[0].level == DiagnosticStatus.WARN
     wait_until(lambda: markers and any(p.pose.pose.position.z < -0.5 for p in poses), "a fall")
     assert (poses[0].header.frame_id, poses[0].child_frame_id) == ("map", "base_link")
