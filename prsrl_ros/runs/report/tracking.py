@@ -41,12 +41,12 @@ def error_targets(run: Run) -> dict[int, float]:
 
 
 def _punished(traces: Sequence[Trace]) -> list[int]:
-    """Those whose squares explain the cost, where each episode counts alike."""
+    """Those whose squares, with the actions', explain the cost. Each episode counts alike."""
     from scipy.optimize import nnls
 
     if sum(len(trace.rewards) for trace in traces) < 20:
         return []
-    squares = np.vstack([trace.states**2 for trace in traces])
+    squares = np.vstack([np.hstack([trace.states, trace.actions]) ** 2 for trace in traces])
     costs = -np.concatenate([trace.rewards for trace in traces])
     sizes = [np.full(len(t.rewards), np.abs(t.rewards).mean() + 1e-300) for t in traces]
     weights = 1 / np.concatenate(sizes)
@@ -62,7 +62,8 @@ def _punished(traces: Sequence[Trace]) -> list[int]:
     except RuntimeError:  # it did not converge
         return []
     explained = 1 - left**2 >= _LEAST_EXPLAINED
-    return np.flatnonzero(shares >= _LEAST_SHARE).tolist() if explained else []
+    of_states = shares[: traces[0].states.shape[1]]
+    return np.flatnonzero(of_states >= _LEAST_SHARE).tolist() if explained else []
 
 
 def errors(run: Run) -> list[Error]:
