@@ -20,7 +20,10 @@ class Plant(Protocol):
         """Start an episode and return `(state, info)`."""
 
     def step(self, action: ArrayLike) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        """Apply one action and return `(state, reward, failed, timed_out, info)`."""
+        """Apply one action and return `(state, reward, failed, timed_out, info)`.
+
+        After a failure, `info["failure"]` may say which limit was broken.
+        """
 
 
 class StatefulTeacher(Protocol):

@@ -33,7 +33,7 @@ class Simulation:
     def step(self, action: Array, source: Source, armed: bool = True) -> Observation:
         tally = self._tally
         try:
-            state, reward, failed, timed_out, _ = self.plant.step(action)
+            state, reward, failed, timed_out, info = self.plant.step(action)
         except Exception as error:
             raise RunError(f"the plant raised {error!r}") from error
         step = tally.steps + 1
@@ -43,7 +43,7 @@ class Simulation:
             breaches = map(breach, names, units, state, limits.low, limits.high)
             failed, tally.failure = True, "; ".join(filter(None, breaches))
         if failed:
-            tally.failure = tally.failure or "the plant says so"
+            tally.failure = tally.failure or _cause(info)
             ending = Ending.FAILURE
         elif timed_out or step >= self._settings.steps:
             ending = Ending.TIME_LIMIT
@@ -58,3 +58,8 @@ class Simulation:
 
     def result(self) -> EpisodeResult:
         return self._tally.result(self.plant.carry)
+
+
+def _cause(info: object) -> str:
+    cause = info.get("failure") if isinstance(info, dict) else None
+    return cause if isinstance(cause, str) and cause else "the plant says so"

@@ -73,4 +73,4 @@ def breach(name: str, unit: str, value: float, low: float, high: float) -> str:
     if low <= value <= high:
         return ""
     side, limit = ("below", low) if value < low else ("above", high)
-    return f"{name} is {f'{value:.4g} {unit}'.strip()}, {side} its limit of {limit:g}"
+    return f"{name} is {f'{value:.4g} {unit}'.strip().removesuffix(' 1')}, {side} its limit of {limit:g}"

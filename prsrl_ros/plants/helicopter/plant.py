@@ -14,6 +14,7 @@ from prsrl_ros.learning.experience import Array
 from prsrl_ros.plants.checks import finite_vector, horizon
 from prsrl_ros.plants.helicopter import physics
 from prsrl_ros.plants.helicopter.wind import Wind, waves, wind_parameters
+from prsrl_ros.plants.tally import breach
 from prsrl_ros.spec import Spec
 
 _AXES = ("forward", "right", "down")
@@ -104,7 +105,20 @@ class Helicopter:
         if failed or not steps_left:
             self._ended = True
             reward = physics.WORST_REWARD * steps_left if steps_left else 0.0
-        return state, reward, failed, self._ended and not failed, {}
+        info = {"failure": self._broken_limits()} if failed else {}
+        return state, reward, failed, self._ended and not failed, info
+
+    def _broken_limits(self) -> str:
+        velocity, position, rates, attitude = self.motion
+        turned, most = np.degrees(2 * np.arccos([min(abs(attitude[3]), 1.0), physics.MIN_QW]))
+        measures = (
+            ("the distance", "m", np.abs(position[:2]).max(), physics.MAX_DISTANCE),
+            ("the speed", "m/s", np.abs(velocity).max(), physics.MAX_SPEED),
+            ("the rate of turn", "rad/s", np.abs(rates).max(), physics.MAX_RATE),
+            ("the attitude's angle", "degrees", turned, most),
+        )
+        breaches = (breach(name, unit, size, 0, limit) for name, unit, size, limit in measures)
+        return "; ".join(filter(None, breaches))
 
     @cached_property
     def _advance(self) -> Callable[..., tuple[float, bool]]:

@@ -73,11 +73,11 @@ class Explanation:
     def formulas(self) -> Iterator[tuple[str, list[str]]]:
         """For each action, a sentence and the terms of its correction."""
         for law in self.correction:
-            terms = [f"{t.gain:+.3g} × {label(t.name, t.unit)}  [{t.kind}]" for t in law.terms]
+            terms = [f"{_signed(t.gain)} × {label(t.name, t.unit)}  [{t.kind}]" for t in law.terms]
             size = f"{label(law.action, law.unit)}: RMS {law.rms:.3g}"
             yield (
                 f"{size}; these terms explain {law.explained:.0%} of its variance",
-                [*terms, f"{law.offset:+.3g}  [offset]"],
+                [*terms, f"{_signed(law.offset)}  [offset]"],
             )
 
     def plain(self) -> dict[str, Any]:
@@ -124,6 +124,10 @@ def _found(run: Run) -> dict[str, float]:
         for name, value in found.items()
         if getattr(run.settings, name, None) is None and np.isfinite(value)
     }
+
+
+def _signed(value: float) -> str:
+    return "+" * (value >= 0) + rounded(value, 3)
 
 
 def _cells(*values: float | None) -> list[str]:

@@ -1,4 +1,4 @@
-"""What the correction mostly does: a few gains, fitted to what it did while it drove."""
+"""What the correction mostly does: a few gains, fitted to its answers in real episodes."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from prsrl_ros.learning.experience import Array
+from prsrl_ros.learning.guided.correction import GuidedPolicy
 from prsrl_ros.learning.guided.probe import probed
 from prsrl_ros.learning.guided.scales import Scales
 from prsrl_ros.learning.ridge import FAINT, LinearFit
@@ -17,6 +18,7 @@ _MOST_TERMS = 6
 _LEAST_WORTH = 0.002  # of the correction's variance, that a term must explain
 _ADVICE_WORTH = 0.05  # likewise, for terms of the advice, which mostly repeat the state
 _LEAST_STEPS = 30
+_EPISODES = 4
 
 
 class Term(NamedTuple):
@@ -39,15 +41,9 @@ class Law(NamedTuple):
 
 def laws(run: Run) -> list[Law]:
     """One for each action that was corrected. The largest term comes first."""
-    spec, traces = run.spec, [trace for trace in run.compared.policy if trace.corrections.size]
-    if not traces:
+    if not (samples := _asked(run) or _flown(run)):
         return []
-    inputs = np.vstack([np.hstack([trace.states, trace.advice]) for trace in traces])
-    corrections = np.vstack([trace.corrections for trace in traces])
-    drove = np.isfinite(inputs.sum(axis=1) + corrections.sum(axis=1))
-    if drove.sum() < _LEAST_STEPS:
-        return []
-    inputs, corrections, size = inputs[drove], corrections[drove], len(spec.state_names)
+    (inputs, corrections), spec, size = samples, run.spec, run.problem.task.state_size
     names = [*spec.state_names, *(f"advice for {name}" for name in spec.action_names)]
     units = spec.state_units + spec.action_units
     kinds = _kinds(run) + ["advice"] * len(spec.action_names)
@@ -63,6 +59,36 @@ def laws(run: Run) -> list[Law]:
         name, unit = spec.action_names[action], spec.action_units[action]
         found.append(Law(name, unit, rms, offset, terms, explained))
     return found
+
+
+def _asked(run: Run) -> tuple[Array, Array] | None:
+    """States with their advice, and the deployed corrections there, in the latest logged episodes.
+
+    A test can be as short as one episode, in which unrelated goals move together by chance.
+    """
+    guided, policy, box = guided_part(run.knowledge), run.deployed, run.problem.task.actions
+    if not (guided and isinstance(policy, GuidedPolicy)):
+        return None
+    log, law = guided.log, policy.correction
+    usable = log.valid & log.safe & ~(log.alone | log.recorded | log.stale)
+    rows = np.flatnonzero(usable)
+    if len(rows) < _LEAST_STEPS:
+        return None
+    rows = rows[log.episodes[rows] >= np.unique(log.episodes[rows])[-_EPISODES:][0]]
+    corrections = law(log.histories(log.frames, rows, len(law.gains)).reshape(len(rows), -1))
+    states, advice, _ = np.hsplit(log.frames[rows], [log.state_size, -log.action_size])
+    return np.hstack([states, box.from_unit(advice)]), corrections * (box.high - box.low) / 2
+
+
+def _flown(run: Run) -> tuple[Array, Array] | None:
+    """The same from the traces, for a policy of any kind."""
+    traces = [trace for trace in run.compared.policy if trace.corrections.size]
+    if not traces:
+        return None
+    inputs = np.vstack([np.hstack([trace.states, trace.advice]) for trace in traces])
+    corrections = np.vstack([trace.corrections for trace in traces])
+    drove = np.isfinite(inputs.sum(axis=1) + corrections.sum(axis=1))
+    return (inputs[drove], corrections[drove]) if drove.sum() >= _LEAST_STEPS else None
 
 
 def _kinds(run: Run) -> list[str]:

@@ -15,9 +15,9 @@ from prsrl_ros.runs.summary import count, rounded
 
 PROVED, UNTESTED, TEACHER, UNKNOWN = "proved policy", "untested policy", "teacher", "unknown"
 _HEADLINES = {
-    PROVED: "Deploying this run runs a learned policy that has proved better than the teacher.",
-    UNTESTED: "Deploying this run runs a learned policy that no supervisor has tested.",
-    TEACHER: "Deploying this run runs only the teacher.",
+    PROVED: "A deployment runs a learned policy that has proved better than the teacher.",
+    UNTESTED: "A deployment runs a learned policy that no supervisor has tested.",
+    TEACHER: "A deployment runs only the teacher.",
     UNKNOWN: "A bag holds no policy. The run's folder says what would be deployed.",
 }
 
