@@ -73,4 +73,5 @@ def breach(name: str, unit: str, value: float, low: float, high: float) -> str:
     if low <= value <= high:
         return ""
     side, limit = ("below", low) if value < low else ("above", high)
-    return f"{name} is {f'{value:.4g} {unit}'.strip().removesuffix(' 1')}, {side} its limit of {limit:g}"
+    amount = f"{value:.4g} {unit}".strip().removesuffix(" 1")
+    return f"{name} is {amount}, {side} its limit of {limit:g}"

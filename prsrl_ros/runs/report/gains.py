@@ -19,6 +19,7 @@ _LEAST_WORTH = 0.002  # of the correction's variance, that a term must explain
 _ADVICE_WORTH = 0.05  # likewise, for terms of the advice, which mostly repeat the state
 _LEAST_STEPS = 30
 _EPISODES = 4
+_LAGS = 4  # steps
 
 
 class Term(NamedTuple):
@@ -75,9 +76,16 @@ def _asked(run: Run) -> tuple[Array, Array] | None:
     if len(rows) < _LEAST_STEPS:
         return None
     rows = rows[log.episodes[rows] >= np.unique(log.episodes[rows])[-_EPISODES:][0]]
-    corrections = law(log.histories(log.frames, rows, len(law.gains)).reshape(len(rows), -1))
-    states, advice, _ = np.hsplit(log.frames[rows], [log.state_size, -log.action_size])
-    return np.hstack([states, box.from_unit(advice)]), corrections * (box.high - box.low) / 2
+    every = np.arange(len(log.frames))
+    corrections = law(log.histories(log.frames, every, len(law.gains)).reshape(len(every), -1))
+    states, advice, applied = np.hsplit(log.frames, [log.state_size, -log.action_size])
+
+    # Exploring candidates drove. Take out its answers to actions that it would not have chosen.
+    foreign = (applied - np.roll(advice + corrections, 1, axis=0)) * (log.ages > 0)[:, None]
+    foreign = log.histories(foreign, rows, _LAGS).reshape(len(rows), -1)
+    fit = LinearFit.of(np.hstack([foreign, states[rows]]), corrections[rows], penalty=FAINT)
+    own = corrections[rows] - foreign @ fit.slopes[: foreign.shape[1]]
+    return np.hstack([states[rows], box.from_unit(advice[rows])]), own * (box.high - box.low) / 2
 
 
 def _flown(run: Run) -> tuple[Array, Array] | None:
