@@ -11,6 +11,7 @@ from prsrl_ros.runs.episode_log import Row, count_failures, scored
 from prsrl_ros.settings import Settings
 
 _LAST_EPISODES = 5
+_ALONE = 0.9  # of an episode's steps
 
 
 def rounded(value: float, digits: int = 6) -> str:
@@ -66,9 +67,14 @@ def policy_rows(rows: Sequence[Row]) -> list[Row]:
     return [row for row in even if row.armed_share == 1 or (row.armed_share and row.failed)]
 
 
+def _is_teachers(row: Row) -> bool:
+    """Under a rate limit, the policy's correction fades out in the episode's first steps."""
+    return row.teacher_share >= _ALONE and math.isclose(row.teacher_share + row.learner_share, 1)
+
+
 def comparison(rows: Sequence[Row]) -> dict[str, Estimate]:
     """The policy's episodes against the teacher's, and the gain over pairs of neighbours."""
-    teachers = [row for row in rows if row.episode % 2 and row.teacher_share == 1]
+    teachers = [row for row in rows if row.episode % 2 and _is_teachers(row)]
     fair = {row.episode: row.total_reward for row in scored(teachers + policy_rows(rows))}
     samples = {
         "teacher": [total for episode, total in fair.items() if episode % 2],

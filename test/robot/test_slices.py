@@ -8,7 +8,7 @@ from prsrl_ros.learning.experience import Source
 from prsrl_ros.robot import Sample
 from prsrl_ros.robot.slices import Slices
 from prsrl_ros.runs.episode_log import Row, append_row, read_notes, read_rows, write_rows
-from prsrl_ros.runs.summary import summarise
+from prsrl_ros.runs.summary import comparison, summarise
 from prsrl_ros.settings import Settings
 
 
@@ -64,3 +64,13 @@ def test_an_episode_with_missing_data_has_no_return_and_the_log_keeps_the_reason
     assert rows[0].total_reward == -3 and math.isnan(rows[1].total_reward)
     assert read_notes(log) == {2: "no data in 2 steps: odom is stale"}
     assert "last 1: mean return -3," in summarise(Settings(), rows)
+
+
+def test_a_fading_correction_leaves_an_episode_the_teachers_and_a_person_does_not():
+    shares = [(0.99, 0.01), (0.0, 1.0), (0.99, 0.0), (0.0, 1.0)]
+    rows = [Row(n, -1.0, 100, 0, its, 0, ours, 1.0) for n, (its, ours) in enumerate(shares, 1)]
+    assert {name: x.samples for name, x in comparison(rows).items()} == {
+        "teacher": 1,
+        "policy": 2,
+        "gain": 1,
+    }
