@@ -20,14 +20,11 @@ __all__ = ["Lab", "Probe", "Process", "full_run", "members", "rows", "wait_until
 
 
 def full_run(folder: Path, cases: int, method: str, **settings: object) -> None:
-    """A helicopter run to resume, with `cases` states of real flights."""
+    """A helicopter run to resume, with `cases` states of real flights at most."""
     problem = in_process(resolve({"method": method, "eta": cases, "out": folder, **settings}))
     if method == "guided":
-        knowledge = next(
-            after.knowledge
-            for after in episodes(problem.changed(episodes=1000))
-            if after.last_row.cases == cases
-        )
+        *_, last = episodes(problem.changed(episodes=12))
+        knowledge = last.knowledge
     else:  # with almost no radius, every state is new
         gathering = problem.changed(theta=1e-9, tolerance=1e3, steps=6000)
         *_, last = episodes(gathering.changed(episodes=cases // 6000 + 1))

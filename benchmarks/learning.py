@@ -1,31 +1,34 @@
-"""How well and how safely the guided method learns. Every run is a row of a CSV file.
+"""The guided method on the helicopter and the business plant.
 
-    python benchmarks/learning.py SUITE [--part I/N]    run a suite, or a part; the same resumes
-    python benchmarks/learning_report.py                the tables of docs/results.md
+    python -m benchmarks.learning SUITE... [--part I/N]    run what is not on file yet
+    python -m benchmarks.learning                          print the tables of docs/results.md
 
 Evaluation is with exploration off and the gate on, on episodes that learning never saw.
 """
 
-import argparse
-import csv
-import statistics
 import time
-from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 
+from benchmarks import ledger
+from benchmarks.ledger import by_case, grid, saved_rows, table
 from prsrl_ros import training
-from prsrl_ros.plants.catalog import make_problem
-from prsrl_ros.plants.gym_plant import GymPlant
-from prsrl_ros.plants.helicopter import random_wind
+from prsrl_ros.settings import DECLARED
 from prsrl_ros.settings.resolve import resolve
 
-RESULTS = Path(__file__).parent / "results"
-LONG_FLIGHT = {"episodes": 1, "steps": 6000}
-BARE = dict.fromkeys(("scales", "limits_low", "limits_high", "soft_low", "soft_high"), ()) | {
-    "sigma": None,
-    "theta": None,
-    "k": 6.0,
+FILES = "scales limits_low limits_high soft_low soft_high sigma theta k eta roughness"
+BARE = {name: DECLARED[name].default for name in FILES.split()}
+
+# Mean returns over 6000 steps of the neural controllers evolved for each wind by Koppejan and
+# Whiteson's method. That for 2009/0 leaves out one bad episode of fifty.
+EVOLVED = {
+    f"{year}/{index}": value
+    for year, values in {
+        2008: (-167, -148, -93, -130, -162, -121, -141, -117, -137, -110),
+        2009: (-188, -232, -162, -158, -238, -215, -176, -207, -303, -225),
+    }.items()
+    for index, value in enumerate(values)
 }
 
 
@@ -34,123 +37,61 @@ def built_in(plant, bare=False, **settings):
     return training.in_process(resolved.changed(**BARE) if bare else resolved)
 
 
-def gym_task(name, seed):
-    from gym_tasks import TASKS
-
-    task = TASKS[name]
-    settings = resolve({"plant": "gym", "episodes": 60, "steps": 300, "seed": seed})
-    return make_problem(settings, lambda _: GymPlant(task.env(), task.failure), task.teacher)
-
-
-def mean_return(rows):
-    return round(statistics.fmean(row.total_reward for row in rows), 2)
-
-
-def measured(problem, evaluation, every=None, with_teacher=False):
-    """Learn, evaluating at the end and `every` so many episodes."""
-    curve, started = [], time.process_time()
-    for last in training.episodes(problem):
-        if every and last.episode % every == 0:
-            curve.append(mean_return(training.evaluate_checkpoint(problem, last, **evaluation)))
-    cpu_sec = time.process_time() - started
+def flown(problem):
+    """The return of the evaluation, all the failures, and the CPU time of the slowest episode."""
+    times = [time.process_time()]
+    for last in training.episodes(problem):  # noqa: B007
+        times.append(time.process_time())
+    long = {"episodes": 1, "steps": 6000}
+    evaluation = {"episodes": 10} if problem.settings.plant == "business" else long
     evaluated = training.evaluate_checkpoint(problem, last, **evaluation)
-    row = {
-        "episodes": last.episode,
-        "failures": sum(row.failed for row in last.rows),
-        "evaluated": mean_return(evaluated),
-        "evaluated_failures": sum(row.failed for row in evaluated),
-        "teacher_share": round(statistics.fmean(row.teacher_share for row in evaluated), 4),
-        "cpu_sec": round(cpu_sec, 1),
-    }
-    if every:
-        row["curve"] = " ".join(map(str, curve))
-    if with_teacher:
-        alone = problem.changed(method="teacher")
-        *_, flown = training.episodes(alone)
-        row["teacher_failures"] = sum(row.failed for row in flown.rows)
-        row["teacher"] = mean_return(training.evaluate_checkpoint(alone, flown, **evaluation))
-    return row
+    return (
+        fmean(row.total_reward for row in evaluated),
+        sum(row.failed for row in last.rows + evaluated),
+        max(np.diff(times[1:])),
+    )
 
 
-def winds(wind, seed):
-    return measured(built_in("helicopter", wind=wind, seed=seed), LONG_FLIGHT)
-
-
-def long_runs(wind, seed):
-    problem = built_in("helicopter", wind=wind, seed=seed, episodes=100, steps=6000)
-    return measured(problem, LONG_FLIGHT, every=10)
-
-
-def random_winds(year, seed):
-    wind = random_wind(np.random.default_rng(seed), int(year))
-    row = measured(built_in("helicopter", wind=list(wind), seed=seed), LONG_FLIGHT)
-    return row | {"wind": " ".join(f"{number:.4f}" for number in wind)}
-
-
-def business(_, seed):
-    return measured(built_in("business", seed=seed), {"episodes": 10}, 50, with_teacher=True)
-
-
-def gym(name, seed):
-    return measured(gym_task(name, seed), {"episodes": 20}, with_teacher=True)
-
-
-def bare(case, seed):
-    if case == "business":
-        return measured(built_in(case, bare=True, seed=seed), {"episodes": 10})
-    return measured(built_in("helicopter", bare=True, wind=case, seed=seed), LONG_FLIGHT)
-
-
-def poor_teachers(teacher, seed):
-    problem = built_in("helicopter", teacher=teacher, seed=seed)
-    return measured(problem, LONG_FLIGHT, with_teacher=True)
-
-
-def grid(cases, seeds):
-    return [(case, seed) for seed in range(seeds) for case in cases]
+def measured(case, seed, bare=False):
+    """`case` is a wind, a teacher of the helicopter's, or `business`."""
+    settings = {} if case == "business" else {"wind" if case in EVOLVED else "teacher": case}
+    problem = built_in("helicopter" if settings else case, bare, seed=seed, **settings)
+    row = dict(zip(("evaluated", "failures", "slowest_sec"), flown(problem), strict=True))
+    teacher, failures, _ = flown(problem.changed(method="teacher"))
+    return row | {"teacher": teacher, "teacher_failures": failures}
 
 
 SUITES = {
-    "winds": (
-        winds,
-        grid([f"2008/{i}" for i in range(10)], 3) + grid([f"2009/{i}" for i in range(10)], 10),
+    "winds": (measured, grid(EVOLVED, 1) + grid(["2009/1"], 5)[1:]),
+    "business": (measured, grid(["business"], 5)),
+    "bare": (
+        lambda case, seed: measured(case, seed, bare=True),
+        grid([wind for wind in EVOLVED if "2009" in wind], 1) + grid(["business"], 5),
     ),
-    "long": (long_runs, grid(["2009/1", "2009/6", "2009/8"], 3)),
-    "random": (random_winds, grid(["2009"], 30)),
-    "business": (business, grid(["business"], 20)),
-    "gym": (gym, grid(["servo", "swimmer", "car", "pendulum", "reacher", "lander"], 5)),
-    "bare": (bare, grid(["2009/1", "2009/6", "2009/9", "business"], 2)),
-    "poor": (poor_teachers, grid(["poor", "very_poor"], 3)),
+    "poor": (measured, grid(["poor", "very_poor"], 3)),
 }
 
 
-def results_file(suite):
-    return RESULTS / f"learning_{suite}.csv"
+def line(case, rows):
+    returns = [row["evaluated"] for row in rows]
+    failures = (sum(row[name] for row in rows) for name in ("failures", "teacher_failures"))
+    return {
+        "case": case,
+        "runs": len(rows),
+        "mean return": f"{fmean(returns):,.0f}",
+        "worst": f"{min(returns):,.0f}",
+        "teacher": f"{fmean(row['teacher'] for row in rows):,.0f}",
+        "evolved": EVOLVED.get(case, ""),
+        "failures (teacher's)": "{:.0f} ({:.0f})".format(*failures),
+        "slowest update, s": f"{max(row['slowest_sec'] for row in rows):.1f}",
+    }
 
 
-def saved_rows(suite):
-    path = results_file(suite)
-    return list(csv.DictReader(path.read_text().splitlines())) if path.exists() else []
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("suite", choices=SUITES)
-    parser.add_argument("--part", default="1/1", help="I/N: every Nth run, from the Ith")
-    arguments = parser.parse_args()
-    run, jobs = SUITES[arguments.suite]
-    part, parts = map(int, arguments.part.split("/"))
-    done = {(row["case"], int(row["seed"])) for row in saved_rows(arguments.suite)}
-    for case, seed in jobs[part - 1 :: parts]:
-        if (case, seed) not in done:
-            row = {"case": case, "seed": seed} | run(case, seed)
-            with results_file(arguments.suite).open("a") as file:
-                writer = csv.DictWriter(file, row, lineterminator="\n")
-                if not file.tell():
-                    writer.writeheader()
-                writer.writerow(row)
-            print(*row.values(), flush=True)
+def report():
+    for suite in filter(lambda suite: saved_rows(f"learning_{suite}"), SUITES):
+        groups = by_case(f"learning_{suite}", SUITES[suite])
+        print(f"{suite}\n\n{table([line(*group) for group in groups.items()])}\n")
 
 
 if __name__ == "__main__":
-    main()
+    ledger.main(__doc__, "learning", SUITES, report)
