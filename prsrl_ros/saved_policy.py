@@ -65,12 +65,12 @@ class SavedPolicy:
             )
         self._tracker.swap(self._policy)  # keeps no record
         self._step += 1
-        risk = self._actor.choose(observation, suggestion).risk
-        self._handed_over = suggestion.holds and risk == 1
-        self._answered = (
-            observation.advice if self._handed_over else actions.from_unit(suggestion.action)
-        )
-        return Answer(self._answered.copy(), risk)
+        choice = self._actor.choose(observation, suggestion)
+        self._handed_over = suggestion.holds and choice.source is Source.TEACHER
+        self._answered = actions.from_unit(suggestion.action)
+        if suggestion.holds:
+            self._answered = choice.with_advice(observation.advice)
+        return Answer(self._answered.copy(), choice.risk)
 
 
 def load(run: str | Path) -> SavedPolicy:

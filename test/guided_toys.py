@@ -1,6 +1,5 @@
 """A cart on a line, small enough to learn in a fraction of a second."""
 
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -38,7 +37,7 @@ def soft_spring(state):
 
 
 def cart_problem(delay=0, teacher=soft_spring, **settings):
-    given = {"plant": "gym", "method": "guided", "episodes": 10, "steps": 150, **settings}
+    given = {"plant": "gym", "method": "guided", "episodes": 16, "steps": 150, **settings}
     return make_problem(resolve(given), lambda _: Cart(delay), teacher)
 
 
@@ -52,9 +51,3 @@ def evaluated(problem, checkpoint, **changes):
 def cart_run():
     """The checkpoints of one ordinary run."""
     return list(training.episodes(cart_problem()))
-
-
-def altered(episode, name, rows, value):
-    array = getattr(episode, name).copy()
-    array[rows] = value
-    return replace(episode, **{name: array})

@@ -14,6 +14,8 @@ from prsrl_ros.learning.randomness import Role, generator
 from prsrl_ros.learning.task import Task
 from prsrl_ros.settings import Settings
 
+_LOST = 1.5  # thetas
+
 Steering = Callable[[Array, Suggestion, np.random.Generator], Array]
 """Changes the exploration noise."""
 
@@ -68,7 +70,7 @@ class Actor:
 
         # Line 5.
         if self._rng.random() < risk:
-            return Choice(Source.TEACHER, reason, suggestion.distance, risk, EMPTY)
+            return self._handed_over(observation, suggestion, reason, risk)
 
         # Line 6, with equation 2.
         action = suggestion.action
@@ -80,10 +82,24 @@ class Actor:
                 noise = self._steering(noise, suggestion, self._rng)
             action = action + suggestion.noise_scale * noise
         action = self._task.actions.from_unit(action)
+        if suggestion.holds and len(observation.advice):
+            self._handover.drove(action - observation.advice)
         reason = BLEND if weight else "known"
         return Choice(
             Source.LEARNER, reason, suggestion.distance, max(risk, weight), action, weight
         )
+
+    def _handed_over(
+        self, observation: Observation, suggestion: Suggestion, reason: str, risk: float
+    ) -> Choice:
+        """Only at the edge of the known region is there time for the correction to fade."""
+        at_edge = reason in HELD and reason != "soft_limits"
+        at_edge &= suggestion.holds and suggestion.distance < _LOST * suggestion.theta
+        left = self._handover.fading(urgent=not at_edge)
+        if left is None:
+            return Choice(Source.TEACHER, reason, suggestion.distance, risk, EMPTY)
+        action = self._task.actions.clip(observation.advice + left)
+        return Choice(Source.LEARNER, "fading", suggestion.distance, risk, action)
 
     def _risk(self, observation: Observation, suggestion: Suggestion) -> tuple[float, str, float]:
         """The chance that the teacher acts, its cause, and the teacher's weight if it does not."""
@@ -98,7 +114,7 @@ class Actor:
             elif opinion > chance[0]:
                 chance = opinion, name
         if suggestion.holds and self._handover.held(*danger) and chance[0] < 1:
-            chance = 1.0, self._handover.reason
+            chance = 1.0, danger[1] if danger[0] == 1 else self._handover.reason
         return *chance, weight
 
     def _begin(self, observation: Observation) -> None:

@@ -102,7 +102,8 @@ def _standing(old: Node, rows: NDArray[Any], task: Task) -> Node:
         "best_reward": float(rewards.max(initial=0)),
         "worst_reward": float(rewards.min(initial=0)),
         "restlessness": math.inf,
-        "luck": np.empty(0),
+        "first_reward": 0.0,
+        "jumps": np.zeros(task.state_size),
         "curve": np.empty((2, 0)),
     }
 

@@ -45,9 +45,9 @@ RECORDS = {
     "tested": Record("learning.supervisor.standing:Tested", "policy record explores_first"),
     "outcome": Record(
         "learning.supervisor.outcome:Outcome",
-        "total steps failed share best_reward worst_reward restlessness luck curve",
+        "total steps failed share best_reward worst_reward restlessness first_reward jumps curve",
     ),
-    "balance": Record("learning.supervisor.balance:Balance", "fit allowed"),
+    "balance": Record("learning.supervisor.balance:Balance", "fit curved reach window allowed"),
     "event": Record("learning.supervisor.events:Event", "kind reason step"),
     # The guided method.
     "guided": Record(

@@ -34,11 +34,14 @@ class Correction:
     def matrix(self) -> Array:
         return self.gains.reshape(-1, len(self.offset))
 
+    def unbounded(self, history: Array, *, after_reset: bool = False) -> Array:
+        """The law's value for a flat `history` of L frames."""
+        return history.dot(self.matrix) + (self.offset + self.start if after_reset else self.offset)
+
     def __call__(self, history: Array, *, after_reset: bool = False) -> Array:
-        """The correction for a flat `history` of L frames."""
-        value = history.dot(self.matrix) + (
-            self.offset + self.start if after_reset else self.offset
-        )
+        return self.bounded(self.unbounded(history, after_reset=after_reset))
+
+    def bounded(self, value: Array) -> Array:
         return np.minimum(np.maximum(value, -self.bound), self.bound)
 
 
@@ -107,11 +110,16 @@ class GuidedPolicy:
             history = np.concatenate((history, np.tile(history[-len(frame) :], missing)))
         history = history[:length]
 
-        correction = self.correction(history, after_reset=after_reset)
+        value = self.correction.unbounded(history, after_reset=after_reset)
+        if authority < 1:
+            # Far from where the law keeps the plant it asks for too much, and would hit its bounds.
+            asked = c.HEADROOM * float((np.abs(value) / (self.correction.bound + 1e-12)).max())
+            authority = min(authority, 1 / asked) if asked > 1 else authority
+        correction = self.correction.bounded(authority * value)
         if exploration:
             noise = exploration.memory * noise + exploration.draws[int(drawn) % _DRAWS]
         memory = np.concatenate(((_MARK, authority, drawn + 1), noise, history))
-        action = np.minimum(np.maximum(advice + authority * correction, -1.0), 1.0)
+        action = np.minimum(np.maximum(advice + correction, -1.0), 1.0)
         suggestion = self._answer(action, *self.known.nearest(state, advice), memory)
         if exploration:
             suggestion.noise, suggestion.noise_scale = noise, authority * exploration.shares

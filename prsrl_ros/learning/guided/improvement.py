@@ -16,6 +16,7 @@ from prsrl_ros.learning.guided.replay import SINGLE, Replay, stretches
 from prsrl_ros.learning.guided.reward import reward_of
 from prsrl_ros.learning.guided.scales import Scales
 from prsrl_ros.learning.guided.step import Objective, Trust, climbed, rehearsed
+from prsrl_ros.learning.standardiser import Standardiser
 from prsrl_ros.learning.task import Box, Task
 from prsrl_ros.settings.guided import GuidedSettings
 
@@ -83,8 +84,13 @@ class Improvement:
             return Objective(log, replay, reward, law, kicks.astype(SINGLE), roughest)
 
         # 4. Climb, and rehearse on stretches four times as long.
-        riches = min(log.richness / c.RICH, 1.0)
+        riches = min(log.richness / max(response.delay / c.SLOW, 1) / c.RICH, 1.0)
+        goals = log.histories(
+            frames * np.pad(~model.moved, (0, 2 * len(ones))), log.rows[::5], basis.shape[1]
+        )
         trust = Trust(
+            fence=_fence(log, scales, self.task.soft_limits),
+            goals=goals.reshape(len(goals), -1),
             states=radius * c.STATE_RADIUS * scales.room,
             actions=radius * riches * np.maximum(sigmas, c.LEAST_STEP_UNIT),
             gains=min(2 * riches, 1.0) ** 4,
@@ -101,13 +107,29 @@ class Improvement:
 
         # 5. Bound the correction by what the replay needed, and price the noise.
         if share:
-            needed = np.abs(long.replay.fly(law).corrections[long.replay.live]).max(axis=0)
+            needed = np.abs(long.replay.fly(law).corrections * long.replay.live[..., None])
+            needed = np.median(needed.max(axis=(0, 2)), axis=0)
             bound = np.fmin(
                 np.fmax(c.HEADROOM * needed * actions.spread, 0.8 * correction.bound),
                 self.task.most_correction,
             )
             correction = _correction(law, scales, bound)
-        return correction, affordable(long, law, noise, scales, rng), replace(findings, share=share)
+        return (
+            correction,
+            affordable(log, long, law, noise, scales, rng),
+            replace(findings, share=share),
+        )
+
+
+def _fence(log: Log, scales: Scales, soft_limits: Box) -> Box:
+    """In spreads: a little beyond the safe states, and short of the soft limits."""
+    n, safe = log.state_size, log.valid & (log.safe if log.safe.any() else True)
+    scaler = Standardiser(scales.frames.centre[:n], scales.frames.spread[:n])
+    seen, beyond = scaler(log.frames[safe, :n]), c.FENCE * scales.room
+    low, high = (c.SOFT_MARGIN * scaler(x) for x in (soft_limits.low, soft_limits.high))
+    return Box(
+        np.maximum(seen.min(axis=0) - beyond, low), np.minimum(seen.max(axis=0) + beyond, high)
+    )
 
 
 def _horizon(model: Model, delay: int) -> int:

@@ -17,6 +17,7 @@ from prsrl_ros.learning.ridge import residuals
 _OWN_LAGS = 8
 _BINS = 22
 _FEWEST = 20  # steps
+_USUAL = 0.85  # a quantile, above the median since a coarse sensor often repeats itself
 _ONSET = 0.6  # of an action's strongest effect
 
 
@@ -34,8 +35,8 @@ def probed(log: Log, frames: Array) -> Response:
         return Response(np.zeros(n, dtype=bool), np.zeros(n, dtype=bool), 0)
     past, following = log.histories(frames[:, :n], rows, _OWN_LAGS), frames[rows + 1, :n]
     news = np.hstack([residuals(past[..., j], following[:, j, None]) for j in range(n)])
-    usual_news = np.median(np.abs(news - np.median(news, axis=0)), axis=0)
-    usual_change = np.median(np.abs(following - past[:, 0]), axis=0)
+    usual_news = np.quantile(np.abs(news - np.median(news, axis=0)), _USUAL, axis=0)
+    usual_change = np.quantile(np.abs(following - past[:, 0]), _USUAL, axis=0)
     smooth = (usual_news <= c.SMOOTH * usual_change) | (usual_change == 0)
 
     for episode in np.unique(log.episodes[rows]):  # so that every episode counts alike

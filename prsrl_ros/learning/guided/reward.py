@@ -11,8 +11,8 @@ import numpy as np
 
 from prsrl_ros.learning.experience import Array, Indices
 from prsrl_ros.learning.guided import constants as c
+from prsrl_ros.learning.guided.fitting import robust_weights
 from prsrl_ros.learning.guided.history import Log
-from prsrl_ros.learning.guided.model import robust_weights
 from prsrl_ros.learning.ridge import residuals, sparse_slopes
 from prsrl_ros.learning.standardiser import Standardiser
 from prsrl_ros.learning.task import Task
@@ -26,14 +26,21 @@ class Reward(Protocol):
     def explained(self) -> float:
         """The share of the latest rewards' variance."""
 
+    @property
+    def unrest(self) -> Array:
+        """For each action, the cost of the square of its change in a step."""
+
     def __call__(self, steps: Array) -> Array:
-        """The rewards, but for a constant."""
+        """The rewards, but for a constant and the unrest."""
 
     def expansion(self, steps: Array) -> tuple[Array, Array]:
         """For each entry of the steps, the slope, and half the curvature where that is downward."""
 
 
-def reward_of(log: Log, frames: Array, scaler: Standardiser, task: Task) -> Reward:
+def reward_of(
+    log: Log, frames: Array, scaler: Standardiser, task: Task, *, frugal: bool = True
+) -> Reward:
+    """If `frugal`, few data get a mere line where that explains most: it errs less in its slopes."""
     n, m = task.state_size, task.action_size
     rows, k = log.rows, n + 2 * m
     steps, recent = np.hstack([frames[rows], frames[rows + 1]]), log.latest(3)[rows]
@@ -46,7 +53,7 @@ def reward_of(log: Log, frames: Array, scaler: Standardiser, task: Task) -> Rewa
             rewards = stated(reached[:, :n], task.actions.from_unit(reached[:, -m:]))
             return rewards.reshape(steps.shape[:-1])
 
-        return StatedReward(function, after, widths[after])
+        return StatedReward(function, after, widths[after], np.zeros(m))
 
     # A kink is most likely at zero, if an entry passes through it.
     zero = np.tile(scaler(np.r_[np.zeros(n), np.tile(task.actions.to_unit(np.zeros(m)), 2)]), 2)
@@ -54,12 +61,17 @@ def reward_of(log: Log, frames: Array, scaler: Standardiser, task: Task) -> Rewa
     centres = np.where(crossed, zero, np.average(steps, 0, log.weights[rows]))
 
     # With both states, a fit could find the books' identities, whose terms are huge and cancel.
-    curved, rewards = log.richness >= _RICHNESS_FOR_CURVES, log.rewards[rows, None]
+    rewards, curved = log.rewards[rows, None], not frugal or log.richness >= _RICHNESS_FOR_CURVES
+    if not curved:
+        missed = residuals(steps[:, before], rewards, log.weights[rows])[recent]
+        curved = bool(missed.var() > rewards[recent].var() / 2)
     near = log.weights[rows] * np.where(recent, 1, 1e-6)
     forms = [(x, _terms(steps[:, x] - centres[x], widths[x])) for x in (before, after)]
     if curved:
         forms.sort(key=lambda form: near @ residuals(form[1], rewards, near)[:, 0] ** 2)
     entries, terms = forms[0][0], forms[0][1][:, : None if curved else n + m]
+    own = terms.shape[1]
+    terms = np.hstack([terms, curved * (steps[:, -m:] - steps[:, k - m : k]) ** 2])
     weights = near + 1e-3 * log.weights[rows]
     for _ in range(2):
         weights = robust_weights(log, rows, residuals(terms, rewards, weights))
@@ -68,11 +80,13 @@ def reward_of(log: Log, frames: Array, scaler: Standardiser, task: Task) -> Rewa
     if (upward := (np.arange(len(slopes)) >= 2 * (n + m)) & (slopes > 0)).any():
         slopes = sparse_slopes(terms * ~upward, rewards[:, 0], weights, c.DOUBT)[0]
     left = (rewards[:, 0] - terms @ slopes)[recent]
-    slopes = np.pad(slopes, (0, 3 * (n + m) - len(slopes))).reshape(3, -1)
+    unrest, slopes = -slopes[own:], np.pad(slopes[:own], (0, 3 * (n + m) - own)).reshape(3, -1)
     used = slopes.any(axis=0)
     explained = 1 - left.var() / (rewards[recent].var() + 1e-300)
     entries = entries[used]
-    return FittedReward(entries, centres[entries], widths[entries], slopes[:, used], explained)
+    return FittedReward(
+        entries, centres[entries], widths[entries], slopes[:, used], unrest, explained
+    )
 
 
 def _terms(x: Array, widths: Array) -> Array:
@@ -87,6 +101,7 @@ class FittedReward:
     centres: Array
     widths: Array
     slopes: Array  # (3, entries)
+    unrest: Array
     explained: float
 
     def __call__(self, steps: Array) -> Array:
@@ -107,6 +122,7 @@ class StatedReward:
     function: Callable[[Array], Array]
     entries: Indices
     widths: Array  # of the finite differences
+    unrest: Array
     explained: float = 1.0
 
     def __call__(self, steps: Array) -> Array:

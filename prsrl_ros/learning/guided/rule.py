@@ -131,7 +131,7 @@ class GuidedImprover:
         first = (log.alone | log.recorded).all() and len(knowledge.known.cases)
         if first and not self._task.reward:
             explained = reward_of(
-                log, scales.frames(log.frames), scales.frames, self._task
+                log, scales.frames(log.frames), scales.frames, self._task, frugal=False
             ).explained
             smooth = explained >= c.EXPLAINED and switching(log, self._rest) <= c.SWITCHING
             return replace(knowledge, boost=None if smooth else boost)

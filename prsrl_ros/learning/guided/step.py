@@ -10,6 +10,7 @@ from prsrl_ros.learning.guided import constants as c
 from prsrl_ros.learning.guided.history import Log
 from prsrl_ros.learning.guided.replay import SINGLE, Replay, Rollout
 from prsrl_ros.learning.guided.reward import Reward
+from prsrl_ros.learning.task import Box
 
 _FIRST_STRIDE = 0.1  # of the radius
 _LEAST_VARIANCE = 1e-4  # of a feature, in spreads
@@ -18,8 +19,9 @@ _LEAST_VARIANCE = 1e-4  # of a feature, in spreads
 class Objective:
     """What a replay is worth in a step, as a share of what the reward now lacks.
 
-    The reward is expanded to second order around the rollout of the present `law`. An episode that
-    a very different correction flew counts for less, as its replay leans more on the model.
+    The reward is expanded to second order around the rollout of the present `law`. Where a member's
+    replay of an episode is far from the record it leans more on the model, and counts for less. So
+    does a costly episode, or a law would buy its gains there by doing worse in calm ones.
     """
 
     def __init__(
@@ -29,18 +31,26 @@ class Objective:
         self.replay, self.kicks, self._reward, self._roughest = replay, kicks, reward, roughest
         self._recorded = log.rewards[replay.rows]
         self._rest = self._recorded - reward(replay.steps())
-        self._best = float(np.quantile(log.rewards[log.rows], 0.999))
-        gaps = [self._best - log.rewards[log.latest(i) & ~log.latest(i - 1)] for i in (3, 2, 1)]
+        self.best = float(np.quantile(log.rewards[log.rows], 0.999))
+        gaps = [self.best - log.rewards[log.latest(i) & ~log.latest(i - 1)] for i in (3, 2, 1)]
         lacks = [float(gap.mean()) for gap in gaps if len(gap)]
         usual = float(np.median(lacks))
         self.unit = max(min(usual, max(lacks[-1], usual / 3)), 1e-12)
+        self.unrest = reward.unrest / self.unit
+        self.prices = (c.ROUGHNESS_PRICE + self.unrest * roughest**2 * len(roughest)).astype(SINGLE)
 
         self.present = replay.fly(law, kicks)
-        errors = np.abs(self.rewards(self.present) - self._recorded) * replay.live
-        episodes = np.unique(log.episodes[replay.rows[0]], return_inverse=True)[1].ravel()
-        sums = (np.bincount(episodes, x.sum(axis=0).ravel()) for x in (errors, replay.live))
-        unlike = np.divide(*sums)[episodes].reshape(replay.rows.shape[1:])
-        weights = replay.live / (1 + unlike / self.unit)
+        replayed = self.rewards(self.present)
+        groups = log.episodes[replay.rows[0]] * c.MEMBERS + np.arange(c.MEMBERS)[:, None]
+        groups = np.unique(groups, return_inverse=True)[1].reshape(groups.shape)
+
+        def by_episode(values: Array) -> Array:
+            parts = (x.sum(axis=0).ravel() for x in (values * replay.live, replay.live))
+            return np.divide(*(np.bincount(groups.ravel(), part) for part in parts))[groups]
+
+        unlike = by_episode(np.abs(replayed - self._recorded)) / self.unit
+        hardship = by_episode(self.best - replayed).clip(min=0) / self.unit
+        weights = replay.live / (1 + unlike) / (c.CALM + np.fmin(hardship, 1 / c.CALM))
         self.weights = (weights / weights.sum()).astype(SINGLE)[..., None]
         expansion = reward.expansion(replay.steps(self.present))
         self.slopes, self.bends = (
@@ -50,7 +60,7 @@ class Objective:
     def rewards(self, rollout: Rollout) -> Array:
         """No step is believed to earn much more than the best ever did."""
         rewards = self._rest + self._reward(self.replay.steps(rollout))
-        return np.minimum(rewards, np.maximum(self._best, self._recorded) + self.unit)
+        return np.minimum(rewards, np.maximum(self.best, self._recorded) + self.unit)
 
     def roughness(self, rollout: Rollout) -> tuple[float, Array]:
         """The cost of the actions' changes, and its gradient in their departures."""
@@ -58,12 +68,12 @@ class Objective:
         changes = np.diff(rollout.departures[..., -size:], axis=0, prepend=SINGLE(0))
         changes = (changes + (replay.after - replay.before)[..., -size:]) / self._roughest
         weights = self.weights * (1 - replay.inputs[..., -1:]) / size
-        share = float((weights * changes**2).sum())
-        excess, steepness = _hinge(share / c.ROUGHNESS_MARGIN**2)
-        price = c.ROUGHNESS_PRICE + steepness / c.ROUGHNESS_MARGIN**2
-        gradient = 2 * price * weights * changes / self._roughest
+        shares = (weights * changes**2).sum(axis=(0, 1, 2))
+        excess, steepness = _hinge(shares.sum() / c.ROUGHNESS_MARGIN**2)
+        prices = self.prices + SINGLE(steepness / c.ROUGHNESS_MARGIN**2)
+        gradient = 2 * prices * weights * changes / self._roughest
         gradient[:-1] -= gradient[1:].copy()
-        return float(c.ROUGHNESS_PRICE * share + excess), gradient
+        return float(self.prices @ shares + excess), gradient
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,6 +82,8 @@ class Trust:
 
     states: Array  # (n,)
     actions: Array  # (m,)
+    fence: Box  # (n,), which the states should not cross
+    goals: Array  # (N, L·k), histories of the entries that we do not move, from all the log
     gains: float  # from 0 to 1: how freely the gains may change, beside the offset
 
 
@@ -80,11 +92,22 @@ def climbed(objective: Objective, law: Array, basis: Array, trust: Trust) -> Arr
     from scipy.optimize import minimize
 
     replay, weights, size = objective.replay, objective.weights, len(trust.actions)
-    directions = _directions(replay, weights, basis, trust.gains)
+    directions = _directions(replay, weights, basis, trust.gains, trust.goals)
     scale = _FIRST_STRIDE * trust.actions
     damping = c.GAIN_DAMPING * _FIRST_STRIDE**2 * np.r_[0.1, np.ones(directions.shape[1] - 1)]
     reach = np.r_[1 / trust.states, np.zeros(size), 1 / trust.actions].astype(SINGLE)
-    level = objective.roughness(objective.present)[0]
+    n, states = len(trust.states), replay.after[..., : len(trust.states)]
+    low, high = (
+        (trust.fence.low - states).astype(SINGLE),
+        (trust.fence.high - states).astype(SINGLE),
+    )
+
+    def trespass(rollout: Rollout) -> tuple[float, Array]:
+        beyond = rollout.departures[..., :n] - np.clip(rollout.departures[..., :n], low, high)
+        pushes = c.FENCE_PRICE * weights * beyond
+        return float((pushes * beyond).sum()), 2 * pushes
+
+    level = objective.roughness(objective.present)[0] + trespass(objective.present)[0]
 
     def cost(flat: Array) -> tuple[float, Array]:
         x = flat.reshape(-1, size)
@@ -99,8 +122,10 @@ def climbed(objective: Objective, law: Array, basis: Array, trust: Trust) -> Arr
         gradient += pulls * (2 * c.DAMPING + steepness).astype(SINGLE)
         roughness, smoothing = objective.roughness(rollout)
         gradient[..., -size:] += smoothing
+        trespassed, pushes = trespass(rollout)
+        gradient[..., :n] += pushes
 
-        value = c.DAMPING * filled.sum() + excess.sum() / 2 + roughness - level
+        value = c.DAMPING * filled.sum() + excess.sum() / 2 + roughness + trespassed - level
         value += damping @ (x**2).sum(axis=1) - float((mean_slopes * moved).sum(dtype=float))
         slopes = (
             directions.T @ replay.gradient(rollout, gradient) * scale + 2 * damping[:, None] * x
@@ -140,7 +165,9 @@ def rehearsed(
     return max((0.0, *c.SHARES), key=score)
 
 
-def _directions(replay: Replay, weights: Array, basis: Array, freedom: float) -> Array:
+def _directions(
+    replay: Replay, weights: Array, basis: Array, freedom: float, goals: Array
+) -> Array:
     """Changes of a law, as columns: the offset, then uncorrelated ones of unit variance."""
     from scipy.linalg import block_diag
 
@@ -148,6 +175,7 @@ def _directions(replay: Replay, weights: Array, basis: Array, freedom: float) ->
     features, weights = replay.inputs.reshape(weights.size, -1) @ lags, weights.ravel()
     mean = weights @ features
     covariance = ((features - mean).T * weights) @ (features - mean)
+    covariance += c.OTHER_GOALS * np.cov((goals @ lags[:-2]).T)
     spread = np.sqrt(np.diag(covariance) + _LEAST_VARIANCE)
     variances, axes = np.linalg.eigh(covariance / np.outer(spread, spread))
     white = freedom * axes / np.sqrt(variances.clip(min=0) + c.WHITENING_FLOOR) / spread[:, None]

@@ -4,21 +4,27 @@ Smoothed over some steps, the applied action follows from the state and its rate
 drives. A payload or a weak actuator upsets that balance even while good control hides the error.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from prsrl_ros.learning.experience import EMPTY, Array, Episode
+from prsrl_ros.learning.experience import EMPTY, Array, Episode, Indices
 from prsrl_ros.learning.ridge import LinearFit
+from prsrl_ros.learning.standardiser import Standardiser
 
 _SMOOTHING = 15  # steps
 _WARM_UP = 3 * _SMOOTHING
 _SAMPLES = 50  # of an episode
 _FOLDS = 5
 _ROWS_PER_INPUT = 3
-_LEAST_ERROR = 0.01  # of an action's range
-MARGIN = 2.0  # times the largest error on episodes that the fit had not seen
+_LEAST_ERROR = 0.01  # of an action that is scaled to [-1, 1]
+_MOST_CURVED = 12
+_RANKING = 0.1  # a penalty under which collinear entries do not look important
+_WINDOW = 200  # steps
+MARGIN = 2.5  # times the error that one episode in ten exceeds, on a fit that had not seen it
 
 
 class Smoother:
@@ -51,7 +57,7 @@ def samples(episode: Episode) -> Array:
     for step, valid in enumerate(episode.valid.tolist()):
         if valid:
             smoother.add(episode.states[step + 1], episode.actions[step])
-            if smoother.is_warm and not step % (len(episode) // _SAMPLES + 1):
+            if smoother.is_warm and not step % _stride(len(episode)):
                 rows.append(smoother.row())
     size = 2 * episode.states.shape[1] + episode.actions.shape[1]
     return np.array(rows).reshape(-1, size)
@@ -59,12 +65,17 @@ def samples(episode: Episode) -> Array:
 
 @dataclass(frozen=True)
 class Balance:
+    """Linear in the motion, and quadratic in those of its entries that matter most."""
+
     fit: LinearFit
+    curved: Indices  # those entries
+    reach: Array  # (3, curved): their lowest, middle and highest values
+    window: int  # steps, over which errors are averaged
     allowed: Array  # (m,), the largest error that is no news
 
     @classmethod
-    def of(cls, episodes: Sequence[Array], action_size: int) -> "Balance | None":
-        """From each episode's `samples`, once there are enough to know its own errors."""
+    def of(cls, episodes: Sequence[Array], action_size: int, steps: int) -> "Balance | None":
+        """From each episode's `samples`, once there are enough. `steps` is their length."""
         episodes = [rows for rows in episodes if len(rows)]
         if len(episodes) < 2 * _FOLDS:
             return None
@@ -72,17 +83,32 @@ class Balance:
         motion, actions = rows[:, :-action_size], rows[:, -action_size:]
         if len(rows) < _ROWS_PER_INPUT * motion.shape[1]:
             return None
+        standard = (Standardiser.of(part)(part) for part in (motion, actions))
+        sizes = np.abs(LinearFit.of(*standard, penalty=_RANKING).slopes).max(axis=1)
+        curved = np.argsort(-sizes)[: min(_MOST_CURVED, math.isqrt(len(rows) // _ROWS_PER_INPUT))]
+        reach = np.quantile(motion[:, curved], [0.01, 0.5, 0.99], axis=0)
+        terms, errors = _terms(motion, curved, reach), np.empty_like(actions)
         folds = np.repeat(np.arange(len(episodes)) % _FOLDS, list(map(len, episodes)))
-        errors = [
-            actions[held] - LinearFit.of(motion[~held], actions[~held])(motion[held])
-            for held in folds == np.arange(_FOLDS)[:, None]
-        ]
-        largest = np.abs(np.concatenate(errors)).max(axis=0)
-        return cls(LinearFit.of(motion, actions), MARGIN * largest + 2 * _LEAST_ERROR)
+        for held in folds == np.arange(_FOLDS)[:, None]:
+            errors[held] = actions[held] - LinearFit.of(terms[~held], actions[~held])(terms[held])
 
-    def upset(self, row: Array) -> tuple[int, float] | None:
-        """The action that is furthest beyond its allowance, and its error; None if none is."""
+        window, largest = min(_WINDOW, steps // 2), []
+        for own in np.split(errors, np.cumsum(list(map(len, episodes)))[:-1]):
+            count = min(max(window // _stride(steps), 1), len(own))
+            largest.append(np.abs(sliding_window_view(own, count, 0).mean(axis=-1)).max(axis=0))
+        allowed = MARGIN * np.quantile(largest, 0.9, axis=0) + _LEAST_ERROR
+        return cls(LinearFit.of(terms, actions), curved, reach, window, allowed)
+
+    def errors(self, row: Array) -> Array:
         size = len(self.allowed)
-        errors = row[-size:] - self.fit(row[:-size])
-        worst = int(np.argmax(np.abs(errors) / self.allowed))
-        return (worst, float(errors[worst])) if abs(errors[worst]) > self.allowed[worst] else None
+        return row[-size:] - self.fit(_terms(row[:-size], self.curved, self.reach))
+
+
+def _terms(motion: Array, curved: Indices, reach: Array) -> Array:
+    x = motion[..., curved].clip(reach[0], reach[2]) - reach[1]
+    products = (x[..., :, None] * x[..., None, :])[..., np.tri(len(curved), dtype=bool)]
+    return np.concatenate([motion, products], axis=-1)
+
+
+def _stride(steps: int) -> int:
+    return steps // _SAMPLES + 1

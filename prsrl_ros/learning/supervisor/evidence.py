@@ -43,7 +43,5 @@ def _t_test(scores: Array, ours: Array, covariates: Array) -> float:
 
 def _sign_test(comparison: Comparison) -> float:
     """Bets on each of our episodes against its own one of theirs. Outliers cannot sway it."""
-    ours, theirs = np.split(comparison.scores, [len(comparison.ours)])
-    pairs = min(len(ours), len(theirs))
-    wins = int((ours[:pairs] > theirs[:pairs]).sum())
+    wins, pairs = comparison.wins, min(len(comparison.ours), len(comparison.theirs))
     return float(np.mean((2 * _WIN_RATES) ** wins * (2 - 2 * _WIN_RATES) ** (pairs - wins)))

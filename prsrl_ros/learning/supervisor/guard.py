@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from prsrl_ros.learning.experience import EMPTY, Observation
+from prsrl_ros.learning.experience import EMPTY, Array, Observation
 from prsrl_ros.learning.policy import Policy, Situation, Suggestion
 from prsrl_ros.learning.supervisor import events
 from prsrl_ros.learning.supervisor.balance import Balance, Smoother
@@ -87,6 +87,7 @@ class Guard:
         self._setbacks = self._shortfalls.copy()
         self._reward, self._unrest = math.inf, 0.0
         self._smoother = Smoother()
+        self._errors: list[Array] = []  # of the balance
         self._since_learner = _AFTERMATH
         self._advice = self._correction = EMPTY
         self._restlessness = 0.0
@@ -98,7 +99,7 @@ class Guard:
         if observation.step and len(situation.applied) and not observation.ending:
             self._weigh(plan.rungs, observation, situation.by_learner)
             self._listen(plan.rungs, observation.step, situation)
-            if plan.balance and not (self.changed or self.withdrawals):
+            if plan.balance and not self.changed:
                 self._look(plan.balance, observation.step, situation)
         self._advice = situation.advice
         suggestion = plan.suggest(situation, self.withdrawals)
@@ -146,8 +147,17 @@ class Guard:
     def _look(self, balance: Balance, step: int, situation: Situation) -> None:
         smoother = self._smoother
         smoother.add(situation.state, situation.applied)
-        if smoother.is_warm and not step % _LOOK_EVERY and (upset := balance.upset(smoother.row())):
+        if not smoother.is_warm or step % _LOOK_EVERY:
+            return
+        self._errors = [
+            *self._errors[-(balance.window // _LOOK_EVERY) :],
+            balance.errors(smoother.row()),
+        ]
+        errors = sum(self._errors, 0 * balance.allowed) / len(self._errors)
+        action = int(np.argmax(np.abs(errors) / balance.allowed))
+        full = len(self._errors) > balance.window // _LOOK_EVERY
+        if full and abs(errors[action]) > balance.allowed[action]:
             self.changed = True
-            action, error = upset
-            reason = f"for the same motion, action {action} is off by {error / 2:+.1%} of its range"
+            off = f"{errors[action] / 2:+.1%} of its range"
+            reason = f"for the same motion, action {action} is off by {off}"
             self._tell(Event(events.PLANT_CHANGED, reason, step))

@@ -10,9 +10,10 @@ from prsrl_ros.learning.experience import EMPTY, Array, Episode, Source
 from prsrl_ros.learning.ridge import FAINT, LinearFit
 
 _CURVE_POINTS = 64
-_JUMP = 8.0  # times an entry's change that only one step in twenty exceeds
+_JUMP = 8.0  # times an entry's sudden change that only one step in twenty exceeds
 _EVEN_LUCK = 2.5  # standard errors
-_LEAST_LUCK = 0.1
+_LEAST_HARDSHIP = 0.1  # of the mean
+_LUCK_DOUBT = 4.0  # luck counts by half where its worth is two standard errors
 _LEAST_SPREAD = 1e-6
 
 
@@ -25,7 +26,8 @@ class Outcome:
     best_reward: float
     worst_reward: float
     restlessness: float  # the sum of the squared changes of the actions, over a whole episode
-    luck: Array  # the rewards just after the start and after each jump of the state
+    first_reward: float
+    jumps: Array  # (n,)
     curve: Array  # (2, K): some steps' numbers, and the return up to each
 
     @classmethod
@@ -42,7 +44,8 @@ class Outcome:
             best_reward=float(rewards.max()),
             worst_reward=float(rewards.min()),
             restlessness=float((changes**2).sum() * steps / max(len(changes), 1)),
-            luck=_luck(episode),
+            first_reward=float(rewards[0]),
+            jumps=_jumps(episode),
             curve=np.array([marks, np.append(0, rewards.cumsum())[marks]]),
         )
 
@@ -52,13 +55,11 @@ class Outcome:
         return float((np.maximum.accumulate(lead) - lead).max())
 
 
-def _luck(episode: Episode) -> Array:
-    """When a goal jumps, the next rewards are poor whoever drives."""
-    changes = np.abs(np.diff(episode.states, axis=0))
-    usual = np.quantile(changes[episode.valid], 0.95, axis=0)
-    jumped = (changes > _JUMP * usual).any(axis=1) & episode.valid
-    after = np.append(episode.after_reset, jumped[:-1]) & episode.valid
-    return episode.rewards[after]
+def _jumps(episode: Episode) -> Array:
+    """For each entry, the sum of the squares of its jumps, as when a goal is replaced."""
+    changes = np.diff(episode.states, axis=0)[episode.valid]
+    sizes = np.minimum(np.abs(changes), np.abs(np.diff(changes, axis=0, prepend=changes[:1])))
+    return (sizes**2 * (sizes > _JUMP * np.quantile(sizes, 0.95, axis=0))).sum(axis=0)
 
 
 @dataclass(frozen=True)
@@ -86,11 +87,15 @@ class Comparison:
 
     @cached_property
     def luck(self) -> Array:
-        """A covariate of the scores, or nothing if there is none to speak of."""
-        costs = np.array([(self._ceiling - o.luck).sum() for o in self._both])
-        usual_step = np.mean(np.exp(-self.scores) / [o.steps for o in self._both])
-        luck = -np.log(costs + usual_step)
-        return luck if len(luck) >= 4 and np.ptp(luck) > _LEAST_LUCK else EMPTY
+        """A covariate of the scores from the start and the jumps, which are nobody's doing."""
+        both = self._both
+        hardships = np.array([[self._ceiling - o.first_reward, *o.jumps] for o in both])
+        means = hardships.mean(axis=0)
+        usual_step = np.mean(np.exp(-self.scores) / [o.steps for o in both])
+        counts = means > np.append(usual_step, np.zeros(len(means) - 1))
+        if len(both) < 4 or not counts.any():
+            return EMPTY
+        return -np.log((hardships[:, counts] / means[counts]).mean(axis=1) + _LEAST_HARDSHIP)
 
     @property
     def luck_is_even(self) -> bool:
@@ -105,6 +110,9 @@ class Comparison:
             return self.scores
         causes = np.column_stack([self.luck, self.is_ours])
         worth = LinearFit.of(causes, self.scores[:, None], penalty=FAINT).slopes[0, 0]
+        left, whole = self._lead(self.scores - worth * self.luck)[1], self._lead(self.luck)[1]
+        doubt = (left / whole) ** 2 / (len(causes) - 3)
+        worth *= worth**2 / (worth**2 + _LUCK_DOUBT * doubt + 1e-300)
         return self.scores - np.clip(worth, 0, 2) * (self.luck - self.luck.mean())
 
     @property
@@ -118,6 +126,12 @@ class Comparison:
     def lead(self) -> tuple[float, float]:
         """By how much our fair scores exceed theirs, and the standard error of that."""
         return self._lead(self.fair_scores)
+
+    @property
+    def wins(self) -> int:
+        """How many of our episodes beat their own one of theirs: the first the first, and so on."""
+        count, pairs = len(self.ours), min(len(self.ours), len(self.theirs))
+        return int((self.scores[:pairs] > self.scores[count : count + pairs]).sum())
 
     def _lead(self, values: Array) -> tuple[float, float]:
         ours, theirs = values[: len(self.ours)], values[len(self.ours) :]

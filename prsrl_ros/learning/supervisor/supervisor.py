@@ -24,7 +24,7 @@ from prsrl_ros.learning.supervisor.standing import (
     Turn,
 )
 
-FALSE_PROOF = 0.02  # the most that the chance of ever proving a useless policy may be
+FALSE_PROOF = 0.01  # the most that the chance of ever proving a useless policy may be
 DROP = 2.5  # standard deviations of the score
 LEAST_DROP = 0.15  # of the cost
 TRIES_BETWEEN_TRIALS = 3
@@ -34,6 +34,7 @@ _TRIAL_SHARE = 1.5  # episodes for each try since the last trial
 _KEPT_EPISODES = 6
 _FIRST_MOTIONS, _LATEST_MOTIONS = 8, 40  # episodes
 _DROVE = 0.5  # of the steps
+_WINNING = 0.65  # of the pairs of episodes
 _PATIENCE = 3  # drops in a row
 _NEAR_TEACHER = 1.0  # a deployed policy whose score leads by less may be no better
 _ONE_EPISODE = 0.55  # the most doubt that one episode can raise, where 1 hands back
@@ -166,7 +167,8 @@ class Supervisor:
                 standing, trial, f"{figures} for the teacher, at odds of {odds:.3g} to 1"
             )
         lead, error = comparison.lead
-        hopeful = (lead > error * (count - 3) / 4 or odds > 1) and count < _TRIAL_LENGTHS[-1]
+        hopeful = lead > error * (count - 3) / 4 or comparison.wins > _WINNING * count
+        hopeful &= count < (len(standing.teacher) if standing.deployed else _TRIAL_LENGTHS[-1])
         return standing if hopeful else _unproved(standing, "its lead may be chance")
 
     def _score(self, returns: Array, record: Sequence[Outcome]) -> float:
@@ -237,9 +239,12 @@ def _trails(tried: Sequence[Outcome], teacher: Sequence[Outcome]) -> bool:
     """Whether most of the latest tries were clearly worse than the teacher's usual episode."""
     if len(tried) < _KEPT_EPISODES or len(teacher) < 2:
         return False
-    ours, theirs = np.split(Comparison(tried, teacher).fair_scores, [len(tried)])
+    comparison = Comparison(tried, teacher)
+    ours, theirs = np.split(comparison.fair_scores, [len(tried)])
     error = _spread(ours, theirs) * np.sqrt(1 / len(ours) + 1 / len(theirs))
-    return bool(np.median(ours) < np.median(theirs) - max(DROP * error, LEAST_DROP))
+    behind = np.median(theirs) - np.median(ours)
+    ours, theirs = np.split(comparison.scores, [len(tried)])
+    return bool(behind > max(DROP * error, LEAST_DROP) and np.median(ours) < np.median(theirs))
 
 
 def _fell_behind(standing: Standing, outcome: Outcome) -> bool:
@@ -250,7 +255,9 @@ def _fell_behind(standing: Standing, outcome: Outcome) -> bool:
     scores = Comparison([outcome, *before], teacher or before).fair_scores
     recent, others = scores[1 : 1 + len(before)], scores[1 + len(before) :]
     spread = _spread(recent, others) if teacher else _spread(recent)
-    return bool(scores[0] < recent[-2:].mean() - max(DROP * spread, LEAST_DROP))
+    caught = outcome.share < min(each.share for each in before[-2:])  # by the gate
+    allowed = LEAST_DROP if caught else max(DROP * spread, LEAST_DROP)
+    return bool(scores[0] < recent[-2:].mean() - allowed)
 
 
 def _spread(*series: Array) -> float:
@@ -311,7 +318,9 @@ def _with_motion(standing: Standing, episode: Episode) -> Standing:
         return standing
     first, later = standing.motion[:_FIRST_MOTIONS], standing.motion[_FIRST_MOTIONS:]
     motion = (*first, *later[-_LATEST_MOTIONS:], samples(episode))
-    return replace(standing, motion=motion, balance=Balance.of(motion, episode.actions.shape[1]))
+    return replace(
+        standing, motion=motion, balance=Balance.of(motion, episode.actions.shape[1], len(episode))
+    )
 
 
 def _told(standing: Standing, kind: str, reason: str) -> Standing:
