@@ -96,7 +96,7 @@ def train(settings: Settings, say: Callable[[str], object] = lambda _: None) -> 
 def keep(checkpoints: Checkpoints, folder: RunFolder, checkpoint: Checkpoint) -> None:
     """Save the episode that was just finished."""
     checkpoints.save(folder.checkpoint, checkpoint)
-    append_row(folder.log, checkpoint.last_row)
+    append_row(folder.log, checkpoint.last_row, checkpoint.note)
 
 
 def evaluate(run: str | Path, **settings: object) -> list[Row]:

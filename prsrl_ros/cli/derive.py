@@ -18,6 +18,7 @@ def run(arguments: Namespace) -> None:
     with open_run(make_problem(settings)) as (folder, checkpoint):
         write_report([folder.path], folder.report)
     say(
-        f"Derived a policy of {len(checkpoint.knowledge.best):,} cases. It has not flown yet: try "
-        f"it with 'prsrl evaluate', or go on learning with resume:=\nSaved in {folder.path}"
+        f"Derived a policy of {len(checkpoint.knowledge.best):,} cases. It has not flown yet, and "
+        "a supervised run deploys the teacher until it has. Go on learning with resume:=\n"
+        f"Saved in {folder.path}"
     )

@@ -36,6 +36,7 @@ class Checkpoint:
     log: Array  # (episodes, columns), the rows of episodes.csv
     carry: Array  # what the plant carried out of the last episode
     flight: tuple[Episode, Policy] | None = None  # that episode and the policy that flew it
+    note: str = ""  # on that episode. Like the flight, it is not saved here.
     journal: tuple[Entry, ...] = ()  # the rows of events.csv
 
     @property
@@ -91,7 +92,7 @@ class Checkpoints:
         The journal gains the events from `within` the episode, and then those of its end.
         """
         flight = None if record is None else (record, self.policy(before))
-        after = replace(before, carry=result.carry, flight=flight)
+        after = replace(before, carry=result.carry, flight=flight, note=result.note)
         # A deployment learns nothing, but its supervisor keeps watching.
         if record is not None and (
             isinstance(after.knowledge, Supervised) or not self._settings.deploy

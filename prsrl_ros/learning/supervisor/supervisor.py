@@ -34,6 +34,7 @@ _TRIAL_SHARE = 1.5  # episodes for each try since the last trial
 _KEPT_EPISODES = 6
 _FIRST_MOTIONS, _LATEST_MOTIONS = 8, 40  # episodes
 _DROVE = 0.5  # of the steps
+_FADING = 0.1  # of a teacher's episode, in which a rate limit may leave the last correction
 _WINNING = 0.65  # of the pairs of episodes
 _PATIENCE = 3  # drops in a row
 _NEAR_TEACHER = 1.0  # a deployed policy whose score leads by less may be no better
@@ -97,7 +98,7 @@ class Supervisor:
         tried = turn is Turn.CANDIDATE or (trial and trial.explores_first and not trial.record)
         standing, judgement = _with_motion(standing, episode), Judgement.OTHER
 
-        if not episode.by(Source.LEARNER).any():
+        if episode.by(Source.LEARNER).mean() <= (_FADING if turn is Turn.TEACHER else 0):
             standing = _watched(standing, outcome)
             if self._learning and turn is Turn.CANDIDATE:
                 judgement = Judgement.UNCLEAR
