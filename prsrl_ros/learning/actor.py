@@ -14,7 +14,7 @@ from prsrl_ros.learning.randomness import Role, generator
 from prsrl_ros.learning.task import Task
 from prsrl_ros.settings import Settings
 
-_LOST = 1.5  # thetas
+LOST = 1.5  # thetas
 
 Steering = Callable[[Array, Suggestion, np.random.Generator], Array]
 """Changes the exploration noise."""
@@ -94,7 +94,7 @@ class Actor:
     ) -> Choice:
         """Only at the edge of the known region is there time for the correction to fade."""
         at_edge = reason in HELD and reason != "soft_limits"
-        at_edge &= suggestion.holds and suggestion.distance < _LOST * suggestion.theta
+        at_edge &= suggestion.holds and suggestion.distance < LOST * suggestion.theta
         left = self._handover.fading(urgent=not at_edge)
         if left is None:
             return Choice(Source.TEACHER, reason, suggestion.distance, risk, EMPTY)

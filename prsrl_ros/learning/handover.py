@@ -7,7 +7,7 @@ GIVE_BACK = 0.25
 FIRST_HOLD = 8  # steps
 LONGEST_HOLD = 128
 FADE_STEPS = 30
-_STEADY_STEPS = 10  # over which the correction is averaged
+STEADY_STEPS = 10  # over which the correction is averaged
 
 
 class Handover:
@@ -36,7 +36,7 @@ class Handover:
         return bool(self.reason)
 
     def drove(self, correction: Array) -> None:
-        self._steady = self._steady + (correction - self._steady) / _STEADY_STEPS
+        self._steady = self._steady + (correction - self._steady) / STEADY_STEPS
         self._left = min(self._left + 1, FADE_STEPS)
 
     def fading(self, *, urgent: bool) -> Array | None:

@@ -10,6 +10,7 @@ import numpy as np
 
 from prsrl_ros.errors import InputError, require
 from prsrl_ros.learning import handover
+from prsrl_ros.learning.actor import LOST
 from prsrl_ros.learning.guided import constants as c
 from prsrl_ros.learning.guided.correction import GuidedPolicy
 from prsrl_ros.learning.methods import METHODS
@@ -20,16 +21,17 @@ from prsrl_ros.runs.report.sources import read_run
 from prsrl_ros.runs.report.verdict import TEACHER, verdict_on
 
 _PRODUCER = "prsrl_ros"
-_COUNTERS = 5  # at the head of the memory; the history follows
+_COUNTERS = 6  # at the head of the memory; the steady correction and the history follow
 _GATES = {"sigmoid": 1.0, "undisplaced": 0.0}  # and how far each moves the midpoint
 
-# One step of GuidedPolicy.suggest, the sigmoid gate and Handover.held. Zeros are a fresh memory.
+# One step of GuidedPolicy.suggest, the sigmoid gate and Handover. Zeros are a fresh memory.
 _GRAPH = """
 <ir_version: 8, opset_import: ["" : 17]>
 policy (double[{n}] state, double[{m}] advice, double[{m}] applied, double[{size}] memory)
     => (double[{m}] action, double[{m}] correction, double[1] risk, double[{size}] next_memory)
 {{
-    old_mark, old_authority, old_held, old_hold, old_calm, past = Split(memory, parts)
+    old_mark, old_authority, old_held, old_hold, old_calm, old_fading, old_steady, past
+        = Split(memory, parts)
     started = Greater(old_mark, zero)
     was_held = Greater(old_held, zero)
 
@@ -51,15 +53,26 @@ policy (double[{n}] state, double[{m}] advice, double[{m}] applied, double[{size
     linear = MatMul(history, gains)
     constant = Where(started, offset, first_offset)
     value = Add(linear, constant)
-    above = Max(value, least)
-    within = Min(above, most)
     yielded = Mul(old_authority, yielding)
-    left = Where(was_held, yielded, old_authority)
+    was_over = Equal(old_fading, zero)
+    by_teacher = And(was_held, was_over)
+    left = Where(by_teacher, yielded, old_authority)
     grown = Add(left, fade)
     capped = Min(grown, one)
-    authority = Where(started, capped, one)
-    faded = Mul(authority, within)
-    scaled = Mul(faded, radius)
+    earned = Where(started, capped, one)
+    sizes = Abs(value)
+    shares = Div(sizes, modest)
+    asked = ReduceMax(shares)
+    granted = Div(one, asked)
+    restrained = Min(earned, granted)
+    partial = Less(earned, one)
+    greedy = Greater(asked, one)
+    restrain = And(partial, greedy)
+    authority = Where(restrain, restrained, earned)
+    faded = Mul(authority, value)
+    above = Max(faded, least)
+    within = Min(above, most)
+    scaled = Mul(within, radius)
     corrected = Add(bounded, scaled)
     raised = Max(corrected, low)
     proposal = Min(raised, high)
@@ -112,10 +125,33 @@ policy (double[{n}] state, double[{m}] advice, double[{m}] applied, double[{size
     waiting = LessOrEqual(calm, hold)
     held = And(holding, waiting)
 
-    action = Where(held, advice, proposal)
+    # The correction's steady part fades out, if there is time.
+    driven = Sub(proposal, bounded)
+    news = Sub(driven, old_steady)
+    nudge = Div(news, steady_steps)
+    averaged = Add(old_steady, nudge)
+    later = Add(old_fading, one)
+    wound_up = Min(later, fade_steps)
+    sooner = Sub(old_fading, one)
+    remaining = Max(sooner, zero)
+    near = Less(distance, lost)
+    at_edge = And(sound, near)
+    wound_down = Where(at_edge, remaining, zero)
+    fading = Where(held, wound_down, wound_up)
+    before = Add(fading, one)
+    ratio = Div(fading, before)
+    shrunk = Mul(old_steady, ratio)
+    steady = Where(held, shrunk, averaged)
+    eased = Add(bounded, steady)
+    eased_up = Max(eased, low)
+    eased_within = Min(eased_up, high)
+    over_now = Equal(fading, zero)
+    handed = Where(over_now, advice, eased_within)
+
+    action = Where(held, handed, proposal)
     correction = Sub(action, advice)
     risk = Where(held, one, zero)
-    next_memory = Concat <axis = 0> (one, authority, risk, hold, calm, history)
+    next_memory = Concat <axis = 0> (one, authority, risk, hold, calm, fading, steady, history)
 }}
 """
 
@@ -134,7 +170,8 @@ def export(folder: RunFolder, out: Path) -> list[str]:
         raise InputError(f"only the guided method's correction is exported, and this policy {kind}")
     _check_replaceable(onnx, out)
 
-    spec, size = run.spec, _COUNTERS + len(policy.correction.matrix)
+    spec = run.spec
+    size = _COUNTERS + len(spec.action_names) + len(policy.correction.matrix)
     text = _GRAPH.format(n=len(spec.state_names), m=len(spec.action_names), size=size)
     model = onnx.parser.parse_model(text)
     model.graph.initializer.extend(
@@ -185,6 +222,7 @@ def _constants(problem: Problem, policy: GuidedPolicy) -> dict[str, Any]:
         "first_offset": law.offset + law.start,
         "least": -law.bound,
         "most": law.bound,
+        "modest": (law.bound + 1e-12) / c.HEADROOM,
         "yielding": c.YIELD,
         "fade": 1 / c.FADE_STEPS,
         "slopes": known.slopes,
@@ -201,10 +239,13 @@ def _constants(problem: Problem, policy: GuidedPolicy) -> dict[str, Any]:
         "hold_before": handover.FIRST_HOLD // 2,
         "first_hold": handover.FIRST_HOLD,
         "longest_hold": handover.LONGEST_HOLD,
+        "steady_steps": handover.STEADY_STEPS,
+        "fade_steps": handover.FADE_STEPS,
+        "lost": LOST * (settings.theta or known.theta),
         "soon_within": 2 * handover.LONGEST_HOLD,
     }
     counts = {
-        "parts": [1] * _COUNTERS + [len(law.matrix)],
+        "parts": [1] * _COUNTERS + [len(low), len(law.matrix)],
         "frames": [len(law.gains)],
         "first": [0],
         "length": [len(law.matrix)],

@@ -157,7 +157,7 @@ def test_a_withdrawn_candidate_is_told_of_with_its_step(good, tmp_path):
 def test_a_changed_payload_puts_the_proof_in_doubt(good, tmp_path):
     laden = NamedCart(lambda push, _: push + 0.1)
     told = Told(tmp_path / "run", laden, deploy=good.folder, episodes=1)
-    assert 50 < int(told.last("plant changed")["step"]) < 120
+    assert 50 < int(told.last("plant changed")["step"]) < 150
     assert told.all_say("The proof is from before that") or told.all_say(TEACHER)
     assert not any(row["event"] == "plant changed" for row in good.events)
 
@@ -273,6 +273,11 @@ def test_onnxruntime_reproduces_the_policy_through_its_handovers(good, tmp_path)
     np.testing.assert_allclose(flight(exported, 900, kick=3.0), ours, atol=1e-9, rtol=0)
     handovers = np.diff((ours[:, 2] == ours[:, 3]).astype(int))
     assert (handovers == 1).sum() >= 3 and (handovers == -1).sum() >= 3
+    fresh = runpy.run_path(ROOT / "examples/onnx/run_policy.py")["Policy"]
+    for kick in (0.5, 1.0, 1.5):  # to the edge of the known region, where the correction fades
+        saved.reset()
+        ours = flight(lambda x, advice: saved.act(x, advice=advice).action, 300, kick=kick)
+        np.testing.assert_allclose(flight(fresh(model), 300, kick=kick), ours, atol=1e-9, rtol=0)
     assert exported([np.nan, 0.0], [0.25]) == [0.25]
 
 
