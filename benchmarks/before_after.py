@@ -10,11 +10,11 @@ import time
 from pathlib import Path
 
 import numpy as np
-from benchmarks.suite.flying import EVALUATION, flights, learner_on, seeds_of
-from benchmarks.suite.plants import Arm
 from matplotlib.figure import Figure
 
 import prsrl_ros
+from benchmarks.suite.flying import EVALUATION, flights, learner_on, seeds_of
+from benchmarks.suite.plants import Arm
 from examples.onnx.run_policy import Policy
 from prsrl_ros.runs.export import export
 from prsrl_ros.runs.folder import RunFolder

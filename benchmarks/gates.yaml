@@ -1,8 +1,8 @@
-# Compares the gates on two plants, under two methods: prsrl sweep benchmarks/gates.yaml
+# Compares the gates on two plants: prsrl sweep benchmarks/gates.yaml
 # docs/survey.md holds the table.
 grid:
   seed: [0, 1, 2]
-  method: [prsrl, guided]
+  method: [prsrl]
 
 variants:
   helicopter:

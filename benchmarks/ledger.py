@@ -2,6 +2,7 @@
 
 import argparse
 import csv
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -35,7 +36,8 @@ def by_case(name: str, suite: Suite) -> dict[str, list[dict[str, Any]]]:
 
 def table(lines: Sequence[Mapping[str, object]]) -> str:
     cells = [lines[0], ["---"] * len(lines[0]), *(line.values() for line in lines)]
-    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in cells).replace("| -", "| −")
+    text = "\n".join(f"| {' | '.join(map(str, line))} |" for line in cells)
+    return re.sub(r"(?<=\| )-(?=\d)", "−", text)
 
 
 def main(

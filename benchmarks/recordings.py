@@ -1,13 +1,11 @@
-"""What recording costs, what a kill costs, what a report costs, and what a recording is worth.
+"""What recording costs, what a kill costs, and what a report costs.
 
 python benchmarks/recordings.py throughput    # on an idle machine; under two minutes
 python benchmarks/recordings.py kills         # 50 times SIGKILL; about ten minutes
 python benchmarks/recordings.py report        # 1,000 episodes of 6,000 steps; 2 GB of disk
-python benchmarks/recordings.py seeding
 """
 
 import argparse
-import math
 import os
 import random
 import statistics
@@ -17,7 +15,6 @@ import sys
 import tempfile
 import time
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "test"))
@@ -30,16 +27,13 @@ from prsrl_ros.runs.bags import layout
 from prsrl_ros.runs.bags.mcap_file import scan
 from prsrl_ros.runs.bags.reader import open_bag
 from prsrl_ros.runs.bags.writer import BagWriter
-from prsrl_ros.runs.checkpoint import Checkpoint, Checkpoints
-from prsrl_ros.runs.episode_log import count_failures, write_rows
+from prsrl_ros.runs.checkpoint import Checkpoints
+from prsrl_ros.runs.episode_log import write_rows
 from prsrl_ros.runs.folder import RunFolder
-from prsrl_ros.runs.lifecycle import starting_point
 from prsrl_ros.settings.resolve import resolve
-from prsrl_ros.training import episodes, evaluate_checkpoint
 
 NODES = ("plant", "teacher", "case_base", "learner", "monitor", "recorder")
 FULL_STEPS = 6000
-GOOD_RETURN = -300
 
 
 def throughput(lab: Lab, count: int = 3) -> None:
@@ -173,41 +167,13 @@ def _timed_report(sources: list[Path], page: Path) -> str:
     )
 
 
-def seeding(lab: Lab, count: int = 3) -> None:
-    """Minutes of flight until the best policy is evaluated at -300, on wind 2009/1."""
-    lab.launch(seed=100, episodes=20, record=True, out="earlier").succeeds()
-    lab.launch(seed=101, episodes=3, method="teacher", record=True, out="teacher").succeeds()
-    for name in ("", "earlier", "teacher"):
-        for seed in range(count):
-            recordings = lab.folder / name / "bag" if name else ""
-            print(f"{name or 'fresh':<8} seed {seed}: {_until_good(seed, recordings)}", flush=True)
-
-
-def _until_good(seed: int, recordings: Path | str) -> str:
-    problem = make_problem(resolve({"seed": seed, "recordings": recordings, "episodes": 20}))
-
-    def evaluated(checkpoint: Checkpoint) -> float:
-        (flight,) = evaluate_checkpoint(problem, checkpoint, episodes=1, steps=FULL_STEPS)
-        return -math.inf if flight.failed else flight.total_reward
-
-    start, minutes = starting_point(problem), math.inf
-    for after in chain([start], episodes(problem, start)):
-        if minutes == math.inf and evaluated(after) >= GOOD_RETURN:
-            minutes = sum(row.steps for row in after.rows) * problem.spec.period_sec / 60
-    return (
-        f"{GOOD_RETURN} after {minutes:.0f} min; in the end {evaluated(after):,.0f} and "
-        f"{count_failures(after.rows)} crashes; "
-        f"the learner took {after.rows[0].learner_share:.0%} of the first episode"
-    )
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (throughput, kills, report, seeding)}
+    parts = {part.__name__: part for part in (throughput, kills, report)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("part", choices=parts)
-    parser.add_argument("count", nargs="*", type=int, help="of pairs, kills, episodes or seeds")
+    parser.add_argument("count", nargs="*", type=int, help="of pairs, kills or episodes")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="prsrl-") as scratch, Lab(scratch, show=False) as lab:
         parts[arguments.part](lab, *arguments.count[:1])

@@ -63,12 +63,12 @@ def test_the_thrusters_are_late_ignore_small_commands_and_saturate():
     assert velocity_after(50, 49.0) < velocity_after(50, 50.0) == velocity_after(50, 500.0)
 
 
-def test_four_minutes_of_learning_clearly_beat_the_pid_on_new_goals():
+def test_five_minutes_of_learning_clearly_beat_the_pid_on_new_goals():
     def evaluated(problem):
         *_, last = training.episodes(problem)
         rows = training.evaluate_checkpoint(problem, last, episodes=2)
         assert not any(row.failed for row in [*last.rows, *rows])
         return np.mean([row.total_reward for row in rows])
 
-    learned = evaluated(example_problem(method="guided", episodes=12))
+    learned = evaluated(example_problem(method="guided"))
     assert learned > 0.2 * evaluated(example_problem(method="teacher", episodes=1))

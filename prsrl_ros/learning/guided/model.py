@@ -60,8 +60,10 @@ def fit_model(
     conditions = extreme_conditions(log, frames[:, :n][:, ~moved])
     slopes = np.zeros((c.MEMBERS, inputs.shape[1], n))
     for j, on_earlier in ties.items():
-        tied = on_earlier is not None
-        slopes[..., j] = slopes[..., :j] @ on_earlier if tied else plant[j].members(conditions, rng)
+        if on_earlier is None:
+            slopes[..., j] = plant[j].members(conditions, rng)
+        else:
+            slopes[..., j] = slopes[..., :j] @ on_earlier
     strengths = np.array(c.STRENGTHS)[rng.random((c.MEMBERS, m)).argsort(axis=0)]
     slopes[:, driving] *= np.tile(strengths, len(driving) // m)[..., None]
     newest = np.eye(history.shape[1], n + m)

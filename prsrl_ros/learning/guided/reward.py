@@ -40,7 +40,7 @@ class Reward(Protocol):
 def reward_of(
     log: Log, frames: Array, scaler: Standardiser, task: Task, *, frugal: bool = True
 ) -> Reward:
-    """If `frugal`, few data get a mere line where that explains most: it errs less in its slopes."""
+    """If `frugal`, few data get a mere line where that explains most: its slopes err less."""
     n, m = task.state_size, task.action_size
     rows, k = log.rows, n + 2 * m
     steps, recent = np.hstack([frames[rows], frames[rows + 1]]), log.latest(3)[rows]

@@ -83,8 +83,8 @@ class Balance:
         motion, actions = rows[:, :-action_size], rows[:, -action_size:]
         if len(rows) < _ROWS_PER_INPUT * motion.shape[1]:
             return None
-        standard = (Standardiser.of(part)(part) for part in (motion, actions))
-        sizes = np.abs(LinearFit.of(*standard, penalty=_RANKING).slopes).max(axis=1)
+        inputs, outputs = (Standardiser.of(part)(part) for part in (motion, actions))
+        sizes = np.abs(LinearFit.of(inputs, outputs, penalty=_RANKING).slopes).max(axis=1)
         curved = np.argsort(-sizes)[: min(_MOST_CURVED, math.isqrt(len(rows) // _ROWS_PER_INPUT))]
         reach = np.quantile(motion[:, curved], [0.01, 0.5, 0.99], axis=0)
         terms, errors = _terms(motion, curved, reach), np.empty_like(actions)

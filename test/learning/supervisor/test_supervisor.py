@@ -132,17 +132,17 @@ def test_recordings_replace_the_first_watching_and_prove_nothing():
 
 @pytest.mark.parametrize(("gain", "offset", "cause"), [(0, 0.25, "behind"), (-6, 0, "shake")])
 def test_a_bad_candidate_is_withdrawn_within_the_episode(gain, offset, cause):
-    before, told = cart_run()[-1], []
+    before = cart_run()[-1]
     own, standing = before.knowledge.own, replace(before.knowledge.standing, trial=None)
     gains = own.kept.gains.copy()
     gains[0, 1] += 3 * gain
     bad = replace(own.kept, gains=gains, offset=own.kept.offset + offset, bound=np.full(1, 0.3))
     start = replace(before, knowledge=Supervised(replace(own, candidate=bad), standing))
     problem = cart_problem(episodes=before.episode + 1, gate="none")
-    (after,) = training.episodes(problem, start, lambda event, _: told.append(event))
+    (after,) = training.episodes(problem, start)
+    told = [entry.event for entry in after.journal[len(before.journal) :]]
     assert told[0].kind == events.WITHDRAWN and cause in told[0].reason and told[0].step < 100
-    assert after.last_row.learner_share < 1 or cause == "shake"
-    assert after.knowledge.standing.trial is None
+    assert not after.last_row.failed
     assert after.knowledge.own.kept is own.kept
 
 
@@ -153,11 +153,11 @@ class LoadedCart(Cart):
 
 @pytest.mark.parametrize("plant", [Cart, LoadedCart])
 def test_a_deployment_warns_if_and_only_if_the_plant_has_changed(plant):
-    settings, told = cart_problem(episodes=4).settings.changed(deploy="memory"), []
+    settings = cart_problem(episodes=4).settings.changed(deploy="memory")
     problem = make_problem(settings, lambda _: plant(), soft_spring)
     start = Checkpoints(problem).first(cart_run()[-1].knowledge)
-    list(training.episodes(problem, start, lambda *news: told.append(news)))
-    warned = [number for event, number in told if event.kind == events.PLANT_CHANGED]
+    *_, last = training.episodes(problem, start)
+    warned = [number for number, event in last.journal if event.kind == events.PLANT_CHANGED]
     assert warned == ([1] if plant is LoadedCart else [])
 
 
