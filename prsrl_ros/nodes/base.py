@@ -24,7 +24,7 @@ from prsrl_ros.settings import Settings
 
 _CHORES_SEC = 0.2
 _REMINDER_SEC = 3.0
-_LAST_WORDS = Duration(seconds=1)
+LAST_WORDS = Duration(seconds=1)
 
 
 class RunNode(Node):
@@ -88,7 +88,7 @@ class RunNode(Node):
     def destroy_node(self) -> None:
         if self.finished:
             for publisher in self.publishers:
-                publisher.wait_for_all_acked(_LAST_WORDS)
+                publisher.wait_for_all_acked(LAST_WORDS)
         super().destroy_node()
 
     def _keep(self, parameters: list[Parameter]) -> None:

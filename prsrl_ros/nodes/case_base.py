@@ -16,7 +16,7 @@ from prsrl_ros.errors import RunError
 from prsrl_ros.learning.experience import Episode, Observation
 from prsrl_ros.learning.tracker import Tracker
 from prsrl_ros.nodes import convert, topics
-from prsrl_ros.nodes.base import RunNode
+from prsrl_ros.nodes.base import LAST_WORDS, RunNode
 from prsrl_ros.nodes.catch_up import Replayer
 from prsrl_ros.nodes.pace import Pace
 from prsrl_ros.plants.catalog import make_problem
@@ -64,6 +64,7 @@ class CaseBaseNode(RunNode):
 
     def destroy_node(self) -> None:
         self._resources.close()
+        self._statuses.wait_for_all_acked(LAST_WORDS)  # the recorder may have missed the last
         super().destroy_node()
 
     def _query(self, observations: list[msg.Observation], response: Query.Response) -> None:

@@ -33,6 +33,7 @@ from prsrl_ros.settings.files import parameter_file
 
 _FLUSH_SEC = 1.0
 _COLLECT_SEC = 0.05
+_LAST_STATUS_SEC = 1.0
 _REPORT_STEPS = LEAD_STEPS // 2
 _FURTHER_DEPTH = 200
 _STEP_TOPICS = (topics.OBSERVATION, topics.COMMAND, topics.DECISION)
@@ -62,6 +63,7 @@ class RecorderNode(RunNode):
         self._times: dict[Channel, int] = {}
         self._reached = {topic.name: (0, 0) for topic in _STEP_TOPICS}
         self._ending: tuple[int, int] | None = None  # of an episode that is not yet reported
+        self._latest = {topic.name: 0 for topic in _EPISODE_TOPICS}  # episodes
         self._unrecorded: Counter[int] = Counter()  # observations, by episode
         self._status = RecorderStatus()
         self._statuses = self.advertise(RECORDER_STATUS)
@@ -184,6 +186,7 @@ class RecorderNode(RunNode):
         self._flush()
         self._write(self._channels[name], info["source_timestamp"], data)
         self._flush()
+        self._latest[name] = layout.position(name, data)[0]
         if name == topics.EPISODE_RESULT.name:
             self._ending = episode, steps = layout.position(name, data)
             self._unrecorded[episode] += steps + 1
@@ -225,9 +228,18 @@ class RecorderNode(RunNode):
             return
         self._statuses.publish(status)
 
+    def _lacks_status(self) -> bool:
+        return self._latest[topics.CASE_BASE_STATUS.name] < self._latest[topics.EPISODE_RESULT.name]
+
     def _close(self, bag: BagWriter | Rosbag2Writer) -> None:
+        """The last episode's count of cases is the run's last message, and may be sent again."""
+        raw = [each for each in super().subscriptions if each.raw]
+        deadline = time.monotonic() + _LAST_STATUS_SEC
         try:
-            _drain(each for each in super().subscriptions if each.raw)
+            _drain(raw)
+            while self._lacks_status() and time.monotonic() < deadline:
+                time.sleep(_COLLECT_SEC)
+                _drain(raw)
         finally:
             bag.close()
         for topic in self._unheard:

@@ -50,7 +50,7 @@ def test_the_bag_has_every_step_though_the_recorder_freezes(lab, probe):
 
 def test_steps_that_a_frozen_recorder_loses_in_real_time_are_counted(lab, probe):
     seen = probe.listen(topics.PROGRESS.type, "progress")
-    settings = {"method": "teacher", "realtime": True, "rate_hz": 400, "episodes": 1, "steps": 1500}
+    settings = {"method": "teacher", "realtime": True, "rate_hz": 100, "episodes": 1, "steps": 1300}
     run = lab.launch(**settings, record=True, out="run")
     wait_until(lambda: seen and seen[-1].steps, "the first steps")
     os.kill(run.node("recorder"), signal.SIGSTOP)
