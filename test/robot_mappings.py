@@ -1,5 +1,6 @@
 """A robot's configuration for tests, and messages that are plain objects."""
 
+from array import array
 from types import SimpleNamespace
 
 import yaml
@@ -60,6 +61,13 @@ def message(**fields):
     return SimpleNamespace(
         **{name: message(**v) if isinstance(v, dict) else v for name, v in fields.items()}
     )
+
+
+JOINTS = message(
+    name=["hip", "arm/joint.2", "elbow"],
+    position=array("d", [0.5, -2.0, 1.5]),
+    velocity=array("d", [3.0, -4.0, 0.0]),
+)
 
 
 def config_reading(field, *, entry=(), state=(), inputs=(), **others):

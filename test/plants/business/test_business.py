@@ -1,15 +1,15 @@
 import runpy
-from pathlib import Path
 
 import numpy as np
 import pytest
+from graph_harness import ROOT
 
 from prsrl_ros.errors import InputError, RunError
 from prsrl_ros.learning.task import Box
 from prsrl_ros.plants import Business, business_teacher
 from prsrl_ros.plants.business import Decisions, Report
 
-SKETCH = Path(__file__).resolve().parents[3] / "shared" / "business" / "sketch.py"
+SKETCH = ROOT.parent / "shared" / "business" / "sketch.py"
 BOUNDS = Box(np.array(Business.spec.action_low), np.array(Business.spec.action_high))
 BEST_CONSTANT = Decisions(88.9, 625, 419, 411, 162, 118, 115, 429, 118, 8129)
 

@@ -1,28 +1,17 @@
-import ast
-import builtins
-import json
+"""What an expression means, and what is said of a wrong one."""
+
 import math
 import pickle
 import random
 import re
-import time
 from array import array
 
 import numpy as np
 import pytest
-import yaml
-from robot_mappings import config_reading, message, rover, sampled
+from robot_mappings import JOINTS, config_reading, message, rover, sampled
 
 from prsrl_ros.errors import InputError
-from prsrl_ros.robot import RobotConfig, Sampler
-from prsrl_ros.settings.files import parameter_file
-from prsrl_ros.settings.resolve import resolve
-
-JOINTS = message(
-    name=["hip", "arm/joint.2", "elbow"],
-    position=array("d", [0.5, -2.0, 1.5]),
-    velocity=array("d", [3.0, -4.0, 0.0]),
-)
+from prsrl_ros.robot import Sampler
 
 
 def value(text, **changes):
@@ -244,108 +233,3 @@ def test_plain_fields_keep_the_signature_that_saved_runs_have():
         "action.turn": "angular.z of geometry_msgs/msg/Twist",
         "reward": "-2.0 (x_error - 0.0)^2 - 0.1 (elbow - 1.0)^2 - 0.5 (speed - 0.0)^2",
     }
-
-
-BASE = """\
-robot:
-  rate_hz: 20
-  constants: {cone: radians(30), near: 1.5e-1}
-  frames: {topic: tf}
-  inputs:
-    plan: {topic: plan, type: nav_msgs/Path, max_age_sec: .inf}
-    scan: {topic: scan, type: sensor_msgs/LaserScan}
-  state:
-    offset: {field: "cross_track(plan, 'base')", soft_limits: 0.3}
-  reward: -100 * offset ** 2 - abs(turn)
-  failure:
-    blocked: nearest(scan, -cone, cone) < near
-  action: {turn: {field: angular.z, bounds: 1.5}}
-  command: {topic: cmd, type: geometry_msgs/Twist}
-"""
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "\ufeff" + BASE.replace("\n", "  \r\n"),
-        BASE.replace("reward: -100 * offset", "reward: |\n    -1e2*offset\n     "),
-        BASE.replace("reward: -100", "reward: >-\n    -100\n   ").replace("1.5e-1", "15e-2"),
-        BASE.replace("'base')\"", '"base")\'').replace('"cross', "'cross"),
-        BASE.replace("failure:\n    blocked", "failure.blocked").replace("< near", "< near  # m"),
-        json.dumps(yaml.safe_load(BASE)).replace("Infinity", '"inf"'),
-    ],
-)
-def test_a_config_reads_the_same_however_it_was_saved(tmp_path, text):
-    def meaning(written):
-        (tmp_path / "robot.yaml").write_bytes(written.encode())
-        settings = resolve({"plant": "hardware", "config": tmp_path / "robot.yaml"})
-        config = RobotConfig.parse(settings.robot)
-        rules = {name: str(rule) for name, rule in config.failures.items()}
-        return (config.signature, rules, config.frames, config.inputs), parameter_file(settings)
-
-    found, saved_in_a_run = meaning(text)
-    assert text != BASE and found == meaning(BASE)[0] == meaning(saved_in_a_run)[0]
-
-
-_LEAVES = (
-    *("a.position[hip]", "a.velocity", "a.position[1:]", "b.data", "a", "b", "pi", "0", "2.5"),
-    *("1e308", "'map'", "a.name[0]", "a.__class__", "b.data.real", "9" * 400, "a.velocity[-9]"),
-)
-_FORMS = (
-    *(f"({{}} {sign} {{}})" for sign in ("+", "-", "*", "/", "%", "**", "<", "==", "and", "or")),
-    *(f"{name}({{}})" for name in ("abs", "log", "max", "norm", "rate", "yaw", "nearest", "round")),
-    *(f"{name}({{}}, {{}})" for name in ("min", "atan2", "distance", "cross_track", "rate")),
-    *("-{}", "(not {})", "({} if {} else {})", "({} < {} < {})", "pose_in({}, {}).x"),
-)
-_JUNK = (
-    *"()[]{}'\"\\.,:;=@~_\0\n\tþ×",
-    *("exec(", "open(", "__import__", "lambda:", " for x in ", ":=", "f'{a}'", "...", "1j", "b''"),
-    *("(" * 300, "-" * 900, "not " * 400, "abs(" * 150, "*", " is ", "await ", "0x", "1_"),
-)
-
-
-def random_expression(rng, depth):
-    if depth == 0 or rng.random() < 0.2:
-        return rng.choice(_LEAVES if rng.random() < 0.4 else _LEAVES[:4:3])
-    return rng.choice(_FORMS).format(*(random_expression(rng, depth - 1) for _ in range(3)))
-
-
-def fuzz(seed, count):
-    """How many texts were refused, had a problem and had a value, and the longest that one took."""
-    rng, outcomes, slowest = random.Random(seed), [0, 0, 0], 0.0
-    for _ in range(count):
-        text = random_expression(rng, rng.randrange(6))
-        for _ in range(rng.choice([0, 0, 1, 3])):
-            at = rng.randrange(len(text) + 1)
-            text = text[:at] + rng.choice(_JUNK) + text[at + rng.randrange(3) :]
-        started = time.process_time()
-        try:
-            config = config_reading(text)
-        except InputError as error:
-            config = str(error)
-        if isinstance(config, str):
-            assert config.startswith("robot.state.x.field"), text
-            outcomes[0] += 1
-        else:
-            sample = sampled(config, a=JOINTS, b=message(data=rng.choice([0.0, -2.0, 1e8])))
-            assert np.isfinite([*sample.state, sample.reward]).all(), text
-            outcomes[1 if sample.problem else 2] += 1
-        slowest = max(slowest, time.process_time() - started)
-    return outcomes, slowest
-
-
-def test_no_text_crashes_hangs_or_runs_code(monkeypatch):
-    real_compile, flags = compile, []
-
-    def watched(source, filename, mode, flag=0, *others, **named):
-        flags.append(flag)
-        return real_compile(source, filename, mode, flag, *others, **named)
-
-    fuzz(1, 50)  # whatever is imported on first use
-    with monkeypatch.context() as patch:
-        patch.setattr(builtins, "compile", watched)
-        for name in ("eval", "exec", "open"):
-            patch.setattr(builtins, name, None)
-        outcomes, slowest = fuzz(0, 3000)
-    assert min(outcomes) > 100 and slowest < 1.0
-    assert flags and all(flag & ast.PyCF_ONLY_AST for flag in flags)

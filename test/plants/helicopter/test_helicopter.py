@@ -1,18 +1,17 @@
 import csv
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
+from graph_harness import ROOT
 from scipy.spatial.transform import Rotation
 
 from prsrl_ros.errors import InputError, RunError
 from prsrl_ros.plants import Helicopter, helicopter_teacher, random_wind
 from prsrl_ros.plants.helicopter import WINDS, physics, wind_parameters
 
-REPOSITORY = Path(__file__).resolve().parents[2]
-REFERENCE = REPOSITORY.parent / "shared" / "helicopter"
+REFERENCE = ROOT.parent / "shared" / "helicopter"
 needs_reference = pytest.mark.skipif(
     not REFERENCE.is_dir(), reason="the competition simulator's reference data are not here"
 )
@@ -104,7 +103,7 @@ def test_compiled_and_plain_physics_give_the_same_bits():
 )
 def test_numba_is_optional(script):
     prelude = "import sys; from prsrl_ros.plants import *; "
-    subprocess.run([sys.executable, "-c", prelude + script], check=True, cwd=REPOSITORY)
+    subprocess.run([sys.executable, "-c", prelude + script], check=True, cwd=ROOT)
 
 
 def test_surviving_to_the_horizon_is_no_failure_and_the_last_step_is_free():
