@@ -7,6 +7,7 @@ uint32 step
 float64[] action  # in the plant's units; in real time, empty leaves the step to the teacher
 float64[] advice  # the teacher's, on which the action was chosen
 uint8 source      # as in Decision
+uint8 teacher     # as in Decision
 
 # The share of the teacher's advice in a blended action. In real time the arbiter mixes it into
 # action; in lockstep the learner already has.

@@ -15,3 +15,8 @@ uint8 applied_by   # a source, as in Decision
 float64 dt         # seconds since the previous state
 bool valid         # false if an input was stale or absurd: nothing is learned from this step
 float64[] advice   # the teacher's action for this state; empty if the sender does not know it
+float64 rating     # a person's "good"s less their "bad"s, since the previous observation
+
+# With several teachers, each one's action in turn, and NaN for one that is silent. The advice
+# above is then that of the first which is not.
+float64[] all_advice

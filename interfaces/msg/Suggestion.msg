@@ -9,6 +9,7 @@ float64[] noise_scale  # multiplies sigma in this state
 float64[] noise        # standard draws to explore with; if empty, the learner draws white ones
 float64 hazard         # 1 or more calls for the teacher, whatever the gates say
 bool holds             # whether an unknown state leads to a whole handover, and not to a coin
+uint8 teacher          # as in Decision
 
 # Learned across episodes, and filled in only if a chosen gate or setting needs them.
 uint32 visits                 # to states within theta of this one

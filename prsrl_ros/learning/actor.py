@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -30,9 +30,12 @@ class Choice:
     risk: float
     action: Array  # the learner's, in the plant's units; empty if the step is the teacher's
     teacher_weight: float = 0.0  # in a blended step, which still counts as the learner's
+    teacher: int = 0  # as in `Suggestion`
+    advice: Array = field(default_factory=lambda: EMPTY)  # that teacher's, unless it is 0
 
     def with_advice(self, advice: Array) -> Array:
-        """The action to apply."""
+        """The action to apply, given the observation's advice."""
+        advice = self.advice if self.teacher else advice
         if self.source is Source.TEACHER:
             return advice
         return self.action + self.teacher_weight * (advice - self.action)
@@ -56,6 +59,28 @@ class Actor:
         self._episode = -1
 
     def choose(self, observation: Observation, suggestion: Suggestion) -> Choice:
+        if suggestion.teacher:
+            observation = observation.advised_by(suggestion.teacher)
+        choice = self._gated(observation, suggestion)
+        if self._task.rules and choice.source is Source.LEARNER:
+            choice = self._ruled(observation, choice)
+        if suggestion.teacher:
+            choice.teacher, choice.advice = suggestion.teacher, observation.advice
+        return choice
+
+    def _ruled(self, observation: Observation, choice: Choice) -> Choice:
+        """The user's rules come last, so they bind noise, blends and fades too."""
+        wanted = choice.with_advice(observation.advice) if len(observation.advice) else None
+        ruling = self._task.rules.at(observation.state)
+        action, reason = ruling.enforce(choice.action if wanted is None else wanted)
+        if action is None:
+            self._handover.fading(urgent=True)
+            return Choice(Source.TEACHER, reason, choice.distance, 1.0, EMPTY)
+        return (
+            replace(choice, reason=reason, action=action, teacher_weight=0.0) if reason else choice
+        )
+
+    def _gated(self, observation: Observation, suggestion: Suggestion) -> Choice:
         settings = self.settings
         if observation.episode != self._episode:
             self._begin(observation)

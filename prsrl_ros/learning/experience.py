@@ -1,6 +1,6 @@
 """What happened on the plant: one observation, and the record of one episode."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Any
 
@@ -50,6 +50,9 @@ class Observation:
     dt: float
     valid: bool = True
     advice: Array = field(default_factory=lambda: EMPTY)  # the teacher's for this state, if known
+    rating: float = 0.0  # a person's "good"s less their "bad"s, since the previous observation
+    all_advice: Array = field(default_factory=lambda: EMPTY)
+    """(K m,): of each of several teachers in turn, NaN where one is silent."""
 
     @classmethod
     def of(cls, message: Any) -> "Observation":
@@ -65,12 +68,18 @@ class Observation:
             message.dt,
             message.valid,
             np.array(getattr(message, "advice", EMPTY)),  # bags of format 1 have none
+            getattr(message, "rating", 0.0),
+            np.array(getattr(message, "all_advice", EMPTY)),
         )
 
     @property
     def after_reset(self) -> bool:
         """False at the start of an episode that is only a slice of continuous operation."""
         return self.step == 0 and not len(self.applied)
+
+    def advised_by(self, teacher: int) -> "Observation":
+        """With the advice of one of several teachers."""
+        return replace(self, advice=self.all_advice.reshape(-1, len(self.advice))[teacher])
 
     def follows(self, previous: "Observation") -> bool:
         """Whether one valid transition leads here from `previous`."""
@@ -98,6 +107,8 @@ class Episode:
     after_reset: bool = False  # whether the first state is the plant's first
     withdrawals: int = 0  # how many policies the supervisor withdrew
     changed: bool = False  # whether it found that the plant has changed
+    ratings: Array = field(default_factory=lambda: EMPTY)  # (T,), heard on reaching states[t + 1]
+    teachers: Indices | None = None  # (T,), whose advice it was; -1 if there was no choice
 
     def __len__(self) -> int:
         return len(self.rewards)

@@ -37,6 +37,7 @@ class Suggestion:
     noise: Array = field(default_factory=lambda: EMPTY)  # (m,), standard; if empty, white is drawn
     hazard: float = 0.0  # 1 or more calls for the teacher, whatever the gates say
     holds: bool = False  # whether the risk of unknown states is answered by a handover, not a coin
+    teacher: int = 0  # of several, the one whose advice counts; 0 is the observation's `advice`
 
     # Learned across episodes, if a chosen gate or setting needs them (see survey/watching.py).
     visits: int = 0  # to states like this one

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from prsrl_ros.learning.experience import Array, Mask
+from prsrl_ros.learning.rules import Rulebook
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,8 @@ class Task:
     max_correction: Array | None = None  # (m,), the most that an action may differ from the advice
     reward: Callable[[Array, Array], Array] | None = None
     """If the user stated it: the rewards (N,) for reaching states (N, n) by actions (N, m)."""
+    rules: Rulebook = Rulebook()
+    teachers: int = 1
 
     @property
     def state_size(self) -> int:

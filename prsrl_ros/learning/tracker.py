@@ -98,4 +98,5 @@ def episode_from(seen: list[Observation], task: Task) -> Episode:
         failed=seen[-1].ending is Ending.FAILURE,
         advice=task.actions.to_unit(advice.reshape(len(later), size)),
         after_reset=seen[0].after_reset,
+        ratings=np.array([o.rating for o in later]),
     )

@@ -36,6 +36,8 @@ def observation_message(observation: Observation, stamp: Any) -> msg.Observation
         dt=observation.dt,
         valid=observation.valid,
         advice=doubles(observation.advice),
+        rating=observation.rating,
+        all_advice=doubles(observation.all_advice),
     )
 
 
@@ -54,6 +56,7 @@ def _grounds(observation: msg.Observation, choice: Choice) -> dict[str, Any]:
         "reason": choice.reason,
         "distance": float(choice.distance),
         "risk": float(choice.risk),
+        "teacher": choice.teacher,
     }
 
 
@@ -65,7 +68,7 @@ def command_message(observation: msg.Observation, choice: Choice, action: Array)
     grounds = _grounds(observation, choice)
     return msg.Command(
         action=doubles(action),
-        advice=observation.advice,
+        advice=doubles(choice.advice) if len(choice.advice) else observation.advice,
         teacher_weight=choice.teacher_weight,
         **grounds,
     )
@@ -74,7 +77,9 @@ def command_message(observation: msg.Observation, choice: Choice, action: Array)
 def choice_from(command: msg.Command) -> Choice:
     source = Source.LEARNER if command.source == Source.LEARNER else Source.TEACHER
     action, weight = np.array(command.action), command.teacher_weight
-    return Choice(source, command.reason, command.distance, command.risk, action, weight)
+    grounds = command.reason, command.distance, command.risk
+    advice = np.array(command.advice) if command.teacher else EMPTY
+    return Choice(source, *grounds, action, weight, command.teacher, advice)
 
 
 def fill_suggestion(blank: msg.Suggestion, suggestion: Suggestion) -> None:

@@ -17,6 +17,7 @@ from prsrl_ros.plants.helicopter.teacher import poor_teacher, very_poor_teacher
 from prsrl_ros.plants.teachers import Teacher
 from prsrl_ros.plants.user_code import load_callable
 from prsrl_ros.robot import RobotConfig
+from prsrl_ros.robot.rulebook import read_rulebook
 from prsrl_ros.settings import Settings
 from prsrl_ros.spec import Spec
 
@@ -120,6 +121,8 @@ def make_task(settings: Settings, spec: Spec) -> Task:
         limits=limits,
         soft_limits=soft,
         scales=vector("scales", far) if settings.scales else None,
+        rules=read_rulebook(settings.rules, spec),
+        teachers=1 + len(settings.other_teachers),
     )
 
 

@@ -8,9 +8,11 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, cast
 
 from prsrl_ros.errors import unknown
+from prsrl_ros.settings.advice import AdviceSettings
 from prsrl_ros.settings.graph import GraphSettings, RealtimeSettings
 from prsrl_ros.settings.guided import GuidedSettings
 from prsrl_ros.settings.method import MethodSettings, PaperSettings
+from prsrl_ros.settings.rating import RatingSettings
 from prsrl_ros.settings.recording import RecordingSettings
 from prsrl_ros.settings.run import PlantSettings, RunSettings
 from prsrl_ros.settings.schema import Declaration
@@ -25,6 +27,8 @@ class Settings(
     GuidedSettings,
     PaperSettings,
     SurveySettings,
+    AdviceSettings,
+    RatingSettings,
     GraphSettings,
     RealtimeSettings,
     RecordingSettings,

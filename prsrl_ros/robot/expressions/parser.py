@@ -64,6 +64,13 @@ class Vocabulary:
         self.tracks: dict[str, int] = {}
         self.names_frames = False  # whether a frame is named, so that transforms are needed
 
+    @classmethod
+    def of_state(cls, names: Sequence[str]) -> "Vocabulary":
+        """For expressions of a state alone, wherever that comes from."""
+        vocabulary, source = cls({}), Expression(_number(0))
+        vocabulary.names |= {n: tree.State(n, index=i, source=source) for i, n in enumerate(names)}
+        return vocabulary
+
     def parse(self, section: Section, key: str) -> Expression:
         text = section.text(key)
         try:
