@@ -21,7 +21,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from prsrl_ros.accelerate import has_accelerator
 from prsrl_ros.learning.case_base import CaseBase
 from prsrl_ros.learning.experience import Array
 from prsrl_ros.plants.catalog import Problem
@@ -156,7 +155,6 @@ def scaling(scratch: Path) -> Iterator[Figure]:
 
 
 def main() -> int:
-    print("With Numba" if has_accelerator() else "Without Numba; the targets assume it")
     missed = False
     with tempfile.TemporaryDirectory() as scratch:
         for part in (rates, scaling):

@@ -9,20 +9,11 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 @cache
-def has_accelerator() -> bool:
-    """Whether Numba can be imported. Asking imports it."""
-    try:
-        importlib.import_module("numba")
-    except ImportError:
-        return False
-    return True
-
-
-@cache
 def _compile(function: Callable[..., Any], *helpers: Callable[..., Any]) -> object:
-    if not has_accelerator():
+    try:
+        numba = importlib.import_module("numba")
+    except ImportError:
         return function
-    numba = importlib.import_module("numba")
     for helper in helpers:
         numba.extending.register_jitable(helper)
     return numba.njit(cache=True)(function)

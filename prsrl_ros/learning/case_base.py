@@ -57,33 +57,49 @@ class CaseBase:
         return self.revised(uses=decay * self.uses + counts)
 
     def extended(
-        self, states: Array, actions: Array, values: Array, credit: float = 1.0
+        self,
+        states: Array,
+        actions: Array,
+        values: Array,
+        credit: float = 1.0,
+        capacity: int | None = None,
     ) -> "CaseBase":
-        """Add cases, at `credit` times the mean use count. With none they are the first to go."""
+        """Add cases, at `credit` times the mean use count. With none they are the first to go.
+
+        With a `capacity` they are also evicted, without a second copy of the base.
+        """
         uses = np.full(len(states), credit * (self.uses.mean() if len(self) else 1.0))
+        kept = _most_used(np.concatenate([self.uses, uses]), capacity or len(self) + len(uses))
         return replace(
             self,
-            states=np.concatenate([self.states, states]),
-            actions=np.concatenate([self.actions, actions]),
-            values=np.concatenate([self.values, values]),
-            uses=np.concatenate([self.uses, uses]),
+            states=_joined(self.states, states, kept),
+            actions=_joined(self.actions, actions, kept),
+            values=_joined(self.values, values, kept),
+            uses=_joined(self.uses, uses, kept),
         )
 
     def evicted(self, capacity: int) -> "CaseBase":
         """Keep the `capacity` most used cases; of equals, the newer."""
         if len(self) <= capacity:
             return self
-        least = np.partition(self.uses, -capacity)[-capacity]
-        kept = self.uses > least
-        kept[np.flatnonzero(self.uses == least)[kept.sum() - capacity :]] = True
-        keep = np.flatnonzero(kept)
-        return replace(
-            self,
-            states=self.states.take(keep, axis=0),
-            actions=self.actions.take(keep, axis=0),
-            values=self.values[keep],
-            uses=self.uses[keep],
-        )
+        return self.extended(self.states[:0], self.actions[:0], self.values[:0], capacity=capacity)
+
+
+def _most_used(uses: Array, capacity: int) -> Indices:
+    if len(uses) <= capacity:
+        return np.arange(len(uses))
+    least = np.partition(uses, -capacity)[-capacity]
+    kept = uses > least
+    kept[np.flatnonzero(uses == least)[kept.sum() - capacity :]] = True
+    return np.flatnonzero(kept)
+
+
+def _joined(old: Array, new: Array, rows: Indices) -> Array:
+    """`np.concatenate([old, new])[rows]` for ascending rows, with no array in between."""
+    joined, split = np.empty((len(rows), *old.shape[1:])), rows.searchsorted(len(old))
+    old.take(rows[:split], axis=0, out=joined[:split], mode="clip")  # "raise" would buffer
+    joined[split:] = new[rows[split:] - len(old)]
+    return joined
 
 
 def spaced(points: Array, radius: float) -> Indices:

@@ -113,7 +113,7 @@ class PaperImprover:
         for episode in recorded:
             policy = self._calibrated(policy, episode)
             cases = self._cloned(policy, episode, discounted_returns(episode, self._settings.gamma))
-            policy = replace(policy, cases=cases.evicted(self._settings.eta))
+            policy = replace(policy, cases=cases)
         return replace(knowledge, policy=policy)
 
     def _reinforced(
@@ -122,23 +122,23 @@ class PaperImprover:
         """Lines 13 to 20: keep an explored action if its TD error is positive."""
         gamma, alpha = self._settings.gamma, self._settings.alpha
         both = self._settings.value_update == "both"
-        actions, values = cases.actions.copy(), cases.values.tolist()
+        actions, values = cases.actions.copy(), cases.values.copy()
         nearest, rewards = np.where(known, episode.cases, -1).tolist(), episode.rewards.tolist()
         # Departure: where the record stops, the task does not; no value follows, so skip.
         for t in np.flatnonzero(known[:-1] & episode.valid[1:]).tolist():
             case, next_case = nearest[t], nearest[t + 1]
-            following = values[next_case] if next_case >= 0 else returns.item(t + 1)
-            delta = rewards[t] + gamma * following - values[case]  # line 15
+            following = values.item(next_case) if next_case >= 0 else returns.item(t + 1)
+            delta = rewards[t] + gamma * following - values.item(case)  # line 15
             if delta > 0:
                 actions[case] = episode.actions[t]  # line 17
             if delta > 0 or both:
                 values[case] += alpha * delta  # line 18
-        return cases.revised(actions=actions, values=np.array(values))
+        return cases.revised(actions=actions, values=values)
 
     def _added(self, cases: CaseBase, episode: Episode, steps: Indices, returns: Array) -> CaseBase:
-        """Line 22."""
-        states, actions = episode.states[steps], episode.actions[steps]
-        return cases.extended(states, actions, returns[steps], self._settings.newcomer_uses)
+        """Line 22, and lines 26 to 28 with it, so that a full base is copied only once."""
+        states, actions, settings = episode.states[steps], episode.actions[steps], self._settings
+        return cases.extended(states, actions, returns[steps], settings.newcomer_uses, settings.eta)
 
     def _cloned(self, policy: CasePolicy, episode: Episode, returns: Array) -> CaseBase:
         """Add the teacher's states that lie more than θ from every case."""
