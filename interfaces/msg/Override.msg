@@ -3,3 +3,8 @@
 uint8[] command     # a serialised message of the robot's type; empty gives the robot back
 bool corrects       # it is the controller's latest with a correction, which release takes back
 float64 period_sec  # of the bridge, by which the multiplexer tells that it is late
+
+float64[] correction  # in the place of a command: add this to the controller's actions
+string actions        # with a correction: robot.action as JSON, for their fields and limits
+float64[] low         # with a correction: the bounds that the user's rules now set, if any
+float64[] high
