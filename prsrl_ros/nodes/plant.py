@@ -14,6 +14,7 @@ from prsrl_ros.plants.catalog import make_problem
 from prsrl_ros.plants.simulation import Simulation
 from prsrl_ros.plants.tally import EpisodeResult
 from prsrl_ros.settings import Settings
+from prsrl_ros.settings.rating import require_rater
 
 
 class LockstepPlantNode(ReportingNode):
@@ -22,6 +23,7 @@ class LockstepPlantNode(ReportingNode):
     patience = 3.0
 
     def __init__(self, settings: Settings) -> None:
+        require_rater(settings)
         self._simulation = Simulation(make_problem(settings).make_plant(), settings)
         super().__init__("plant", settings)
         self._scene = make_scene(self, self._simulation.plant)

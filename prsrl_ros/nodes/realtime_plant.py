@@ -10,6 +10,7 @@ from prsrl_ros.errors import RunError
 from prsrl_ros.learning.experience import Array, Observation, Source
 from prsrl_ros.nodes import convert, topics
 from prsrl_ros.nodes.arbitrating import ArbitratingNode
+from prsrl_ros.nodes.rating_inputs import RatingInputs
 from prsrl_ros.nodes.scene import make_scene
 from prsrl_ros.nodes.teacher_feeds import ServiceTeacher, TopicTeacher
 from prsrl_ros.plants.catalog import make_problem
@@ -36,6 +37,7 @@ class RealtimePlantNode(ArbitratingNode):
         self._states = self.advertise(topics.STATE)
         self._applied = self.advertise(topics.APPLIED)
         self.subscribe(topics.HUMAN_COMMAND, self._on_person)
+        self._buttons = RatingInputs(self, settings, self._simulation.ratings)
         if settings.teacher_kind == "topic":
             topic = topics.Topic(settings.teacher_name or "teacher_command", Float64MultiArray)
             self.teacher = TopicTeacher(self, problem, self.arbiter, topic, lambda m: m.data)
@@ -55,6 +57,10 @@ class RealtimePlantNode(ArbitratingNode):
 
     def findings(self) -> list[Finding]:
         return super().findings() + self.teacher.findings()
+
+    def chores(self) -> None:
+        self._buttons.adapt()
+        super().chores()
 
     def on_start(self) -> None:
         if self.arbiter.latch in ("shadow", "teacher_missing"):

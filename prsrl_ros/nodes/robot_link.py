@@ -13,11 +13,13 @@ from prsrl_ros.nodes.base import RunNode
 from prsrl_ros.nodes.command_subscription import CommandSubscription
 from prsrl_ros.nodes.inputs import AdaptiveSubscription, message_type, wrong_type
 from prsrl_ros.nodes.neighbours import Neighbours
+from prsrl_ros.nodes.rating_inputs import RatingInputs
 from prsrl_ros.nodes.sensing import Sensing
 from prsrl_ros.nodes.shared_inputs import SharedInput
 from prsrl_ros.nodes.teacher_feeds import ServiceTeacher, TeacherFeed, TopicTeacher
 from prsrl_ros.nodes.topics import Topic
 from prsrl_ros.plants.catalog import Problem
+from prsrl_ros.plants.ratings import Ratings
 from prsrl_ros.robot import RobotConfig
 from prsrl_ros.robot.advice import Presence
 from prsrl_ros.robot.arbiter import Arbiter
@@ -41,7 +43,8 @@ class RobotLink:
         self.robot = robot = checked_robot(problem)
         robot.check_topics(node.resolve_topic_name)
         self.command_type = message_type(robot.command.type)
-        self.operation = Operation(robot, arbiter, problem.settings.steps)
+        ratings = Ratings.of(problem.settings)
+        self.operation = Operation(robot, arbiter, problem.settings.steps, ratings)
         self.sampler = self.operation.sampler
         self.on_person: Callable[[Any, Array], None] = lambda message, action: None
         self._node = node
@@ -57,6 +60,7 @@ class RobotLink:
         }
         if robot.deadman:
             AdaptiveSubscription(node, Topic(robot.deadman.topic, Joy), self._on_joy)
+        self._buttons = RatingInputs(node, problem.settings, ratings, robot.deadman)
         self.teacher = teacher = self._make_teacher(advise)
         streamed = teacher.subscription.name if isinstance(teacher, TopicTeacher) else ""
         self.neighbours = Neighbours(node, robot, streamed)
@@ -74,6 +78,7 @@ class RobotLink:
 
     def poll(self) -> None:
         self.sensing.adapt()
+        self._buttons.adapt()
         for subscription in self._commanders.values():
             subscription.adapt()
 
@@ -97,6 +102,7 @@ class RobotLink:
             *(Finding(Level.FAIL, text) for text in self.sampler.frame_mismatches()),
             *self._teacher_findings(),
             *self._command_findings(),
+            *self._buttons.findings(),
         ]
 
     def _make_teacher(self, advise: str) -> TeacherFeed:

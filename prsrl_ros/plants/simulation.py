@@ -6,6 +6,7 @@ from prsrl_ros.learning.randomness import Role, generator
 from prsrl_ros.plants.catalog import make_task
 from prsrl_ros.plants.contract import Plant
 from prsrl_ros.plants.plausible import plausible_reward, plausible_vector
+from prsrl_ros.plants.ratings import Rater, Ratings
 from prsrl_ros.plants.tally import EpisodeResult, Tally, breach
 from prsrl_ros.settings import Settings
 
@@ -15,6 +16,8 @@ class Simulation:
         self.plant = plant
         self._settings = settings
         self._spec = plant.spec
+        self.ratings = Ratings.of(settings)
+        self._rater = Rater(settings.rater) if settings.rater else None
         self._tally = Tally(0)
         limited = settings.limits_low or settings.limits_high
         self._limits = make_task(settings, plant.spec).limits if limited else None
@@ -22,11 +25,15 @@ class Simulation:
     def start(self, episode: int, carry: Array = EMPTY) -> Observation:
         """Reset the plant, with what it carried out of the previous episode."""
         role = Role.EVALUATED_PLANT if self._settings.deploy else Role.PLANT
-        seed = int(generator(self._settings.seed, role, episode).integers(2**63))
+        rng = generator(self._settings.seed, role, episode)
+        seed = int(rng.integers(2**63))
         if len(carry):
             self.plant.carry = carry
         state = plausible_vector("state", self.plant.reset(seed=seed)[0], self._spec.state_names)
-        self._tally = Tally(episode)
+        self._tally = Tally(episode, self.ratings.alone)
+        self.ratings.forget()
+        if self._rater:
+            self._rater.begin(rng)
         dt = self._spec.period_sec
         return Observation(episode, 0, state, 0.0, Ending.RUNNING, EMPTY, Source.NONE, dt)
 
@@ -49,10 +56,13 @@ class Simulation:
             ending = Ending.TIME_LIMIT
         else:
             ending = Ending.RUNNING
-        reward = plausible_reward(reward, failed)
+        reward = 0.0 if self.ratings.alone else plausible_reward(reward, failed)
         observation = Observation(
             tally.episode, step, state, reward, ending, action, source, self._spec.period_sec
         )
+        if self._rater:
+            self.ratings.hear(self._rater.rate(observation))
+        self.ratings.stamp(observation)
         tally.add(observation, armed)
         return observation
 

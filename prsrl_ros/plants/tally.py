@@ -5,6 +5,7 @@ import textwrap
 from dataclasses import dataclass
 
 from prsrl_ros.learning.experience import EMPTY, Array, Ending, Observation, Source
+from prsrl_ros.learning.rating.credit import FEWEST_RATINGS, approval
 
 _LONGEST_CAUSE = 250  # characters
 
@@ -25,8 +26,11 @@ class EpisodeResult:
 class Tally:
     """Adds up one episode's observations, from the first step on."""
 
-    def __init__(self, episode: int) -> None:
+    def __init__(self, episode: int, by_ratings: bool = False) -> None:
+        """`by_ratings`, the return is the number of steps times the person's approval."""
         self.episode = episode
+        self._by_ratings = by_ratings
+        self._net_rating = self._ratings = 0.0
         self.steps = 0
         self._total_reward = 0.0
         self._failed = False
@@ -40,6 +44,8 @@ class Tally:
     def add(self, observation: Observation, armed: bool = True) -> None:
         self.steps += 1
         self._total_reward += observation.reward
+        self._net_rating += observation.rating
+        self._ratings += abs(observation.rating)
         self._failed = observation.ending is Ending.FAILURE
         self._steps_by[observation.applied_by] += 1
         self._armed_steps += armed
@@ -55,10 +61,15 @@ class Tally:
         notes = [f"failed: {self.failure}"] if self.failure else []
         if self._blind_steps:
             notes.append(f"no data in {self._blind_steps} steps: {self._blindness}")
+        total = self._total_reward
+        if self._by_ratings:
+            rated = approval(self._net_rating, self._ratings)
+            total += math.nan if rated is None else self.steps * rated
+            notes += [f"fewer than {FEWEST_RATINGS} ratings"] * (rated is None)
         return EpisodeResult(
             episode=self.episode,
             steps=self.steps,
-            total_reward=self._total_reward,
+            total_reward=total,
             failed=self._failed,
             teacher_share=self._steps_by[Source.TEACHER] / steps,
             learner_share=self._steps_by[Source.LEARNER] / steps,

@@ -36,7 +36,7 @@ class RobotConfig(Wiring):
     names_frames: bool  # whether transforms are surely needed, and not only if frames differ
 
     @classmethod
-    def parse(cls, values: object) -> "RobotConfig":
+    def parse(cls, values: object, *, needs_reward: bool = True) -> "RobotConfig":
         """From the nested dictionary of a parameter file; a mistake is an `InputError`."""
         robot = Section("robot", values, _KEYS)
         rate_hz = robot.positive("rate_hz")
@@ -57,7 +57,7 @@ class RobotConfig(Wiring):
         failures = _failure_rules(robot, vocabulary)
         wiring = Wiring.of(robot, default_age_sec)
         vocabulary.add_actions([entry.name for entry in wiring.action])
-        reward = Reward.parse(robot, vocabulary, state, wiring.action)
+        reward = Reward.parse(robot, vocabulary, state, wiring.action, needed=needs_reward)
         frames = robot.section("frames", FrameTopics.KEYS) if "frames" in robot else None
         return cls(
             rate_hz=rate_hz,

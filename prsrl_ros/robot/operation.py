@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from prsrl_ros.learning.experience import Array, Ending, Observation, Source
+from prsrl_ros.plants.ratings import Ratings
 from prsrl_ros.robot.advice import Presence
 from prsrl_ros.robot.arbiter import STALL_PERIODS, Arbiter, Verdict
 from prsrl_ros.robot.config import RobotConfig
@@ -23,9 +24,11 @@ class Period(NamedTuple):
 class Operation:
     """Idle time and resets are nobody's steps. Ask it once a period."""
 
-    def __init__(self, robot: RobotConfig, arbiter: Arbiter, steps: int) -> None:
+    def __init__(
+        self, robot: RobotConfig, arbiter: Arbiter, steps: int, ratings: Ratings | None = None
+    ) -> None:
         self.sampler = sampler = Sampler(robot)
-        self.slices = Slices(steps, arbiter.rules.period_sec, lambda: sampler.cause)
+        self.slices = Slices(steps, arbiter.rules.period_sec, lambda: sampler.cause, ratings)
         self.downstream = (
             Downstream(arbiter.rules, robot.applied.max_age_sec) if robot.applied else None
         )

@@ -36,14 +36,17 @@ class Reward:
         vocabulary: Vocabulary,
         state: Sequence[StateEntry],
         action: Sequence[ActionEntry],
+        *,
+        needed: bool = True,
     ) -> "Reward":
         terms = [_Cost(e.name, False, i, e.weight, e.target, e.wrap) for i, e in enumerate(state)]
         terms += [_Cost(e.name, True, i, e.weight, e.target) for i, e in enumerate(action)]
         costs = tuple(term for term in terms if term.weight)
         if "reward" not in robot:
-            if all(cost.of_action for cost in costs):
+            if needed and all(cost.of_action for cost in costs):
                 raise InputError(
-                    "robot has no reward: give a state entry a weight, or set robot.reward"
+                    "robot has no reward: give a state entry a weight, or set robot.reward; "
+                    "or let a person give it, with rating:=alone"
                 )
             return cls(None, costs)
         expression = vocabulary.parse(robot, "reward")

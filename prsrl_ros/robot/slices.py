@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from prsrl_ros.learning.experience import EMPTY, Array, Ending, Observation, Source
+from prsrl_ros.plants.ratings import Ratings
 from prsrl_ros.plants.tally import EpisodeResult, Tally
 from prsrl_ros.robot import Sample
 
@@ -12,8 +13,13 @@ class Slices:
     """Numbers a robot's samples as the observations of episodes."""
 
     def __init__(
-        self, steps: int, period_sec: float, name_failure: Callable[[], str] = str
+        self,
+        steps: int,
+        period_sec: float,
+        name_failure: Callable[[], str] = str,
+        ratings: Ratings | None = None,
     ) -> None:
+        self.ratings = ratings or Ratings()
         self._name_failure = name_failure
         self._steps = steps
         self._period_sec = period_sec
@@ -22,7 +28,8 @@ class Slices:
 
     def start(self, episode: int, sample: Sample) -> Observation:
         """The first observation of the run. A robot that is found failed is not our failure."""
-        self._tally, self._failing = Tally(episode), sample.failed
+        self._tally, self._failing = Tally(episode, self.ratings.alone), sample.failed
+        self.ratings.forget()
         valid = not (sample.problem or sample.failed)
         dt = self._period_sec
         return Observation(
@@ -43,6 +50,7 @@ class Slices:
     def skip(self, sample: Sample, action: Array) -> Observation:
         """A period that is no step. Only a teacher that sees through us is shown it."""
         self._failing &= sample.failed or bool(sample.problem)
+        self.ratings.forget()
         tally, dt = self._tally, self._period_sec
         return Observation(
             tally.episode,
@@ -58,11 +66,10 @@ class Slices:
 
     def go_on(self, last: Observation) -> Observation:
         """The last state of one episode as the first of the next."""
-        self._tally = Tally(last.episode + 1)
+        self._tally = Tally(last.episode + 1, self.ratings.alone)
         valid = last.valid and not self._failing
-        return replace(
-            last, episode=last.episode + 1, step=0, reward=0.0, ending=Ending.RUNNING, valid=valid
-        )
+        first = replace(last, episode=last.episode + 1, step=0, ending=Ending.RUNNING, valid=valid)
+        return replace(first, reward=0.0, rating=0.0)
 
     def step(self, sample: Sample, action: Array, source: Source, armed: bool) -> Observation:
         """One failure is counted once, however long the robot stays beyond its limits."""
@@ -82,6 +89,7 @@ class Slices:
             self._period_sec,
             valid,
         )
+        self.ratings.stamp(observation)
         self._tally.add(observation, armed)
         if sample.problem:
             self._tally.miss(sample.problem)

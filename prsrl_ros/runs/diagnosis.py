@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from statistics import fmean
+from typing import TypeVar
 
 from prsrl_ros.learning.guided.constants import EXPLAINED
 from prsrl_ros.learning.guided.rule import GuidedKnowledge
 from prsrl_ros.learning.policy import Knowledge
+from prsrl_ros.learning.rating.credit import FEWEST_RATINGS
+from prsrl_ros.learning.rating.rule import RatedKnowledge
 from prsrl_ros.learning.supervisor import events
 from prsrl_ros.learning.supervisor.events import Event
 from prsrl_ros.learning.supervisor.standing import Standing, Supervised, Turn
@@ -13,6 +16,8 @@ from prsrl_ros.plants.tally import EpisodeResult
 from prsrl_ros.runs.episode_log import Row, count_failures, scored
 from prsrl_ros.runs.journal import Entry, latest
 from prsrl_ros.settings import Settings
+
+T = TypeVar("T")
 
 PATIENCE = 15  # episodes, before a run is said not to gain
 _RECENT = 10  # episodes
@@ -25,7 +30,11 @@ def standing_of(knowledge: Knowledge | None) -> Standing | None:
 
 def guided_part(knowledge: object) -> GuidedKnowledge | None:
     """What the guided method knows, inside whatever supervises and watches it."""
-    while knowledge is not None and not isinstance(knowledge, GuidedKnowledge):
+    return _part(knowledge, GuidedKnowledge)
+
+
+def _part(knowledge: object, kind: type[T]) -> T | None:
+    while knowledge is not None and not isinstance(knowledge, kind):
         knowledge = getattr(knowledge, "own", None)
     return knowledge
 
@@ -79,10 +88,30 @@ def obstacle(
     elif ahead or (ours and not theirs):
         return ""
     return (
-        _kept_from_driving(recent, journal)
+        _kept_from_ratings(settings, knowledge, recent)
+        or _kept_from_driving(recent, journal)
         or _kept_from_learning(guided_part(knowledge))
         or _left_over(settings, ahead)
     )
+
+
+def _kept_from_ratings(
+    settings: Settings, knowledge: Knowledge | None, recent: Sequence[Row]
+) -> str:
+    if settings.rating != "alone":
+        return ""
+    if len(scored(recent)) <= len(recent) / 2:
+        return (
+            f"most episodes have fewer than {FEWEST_RATINGS} ratings, or lack data. "
+            "See `note` in episodes.csv; rate more often, or lengthen the episodes"
+        )
+    rated = _part(knowledge, RatedKnowledge)
+    if rated and not rated.opinion.slopes.any():
+        return (
+            "the state does not explain the ratings. Give both good and bad, "
+            "check reaction_sec, and add to the state what you are looking at"
+        )
+    return ""
 
 
 def _kept_from_driving(recent: Sequence[Row], journal: Sequence[Entry]) -> str:
