@@ -10,8 +10,9 @@ from prsrl_ros.learning.ridge import sparse_slopes
 from prsrl_ros.learning.standardiser import Standardiser
 
 _ROUNDING = 0.2  # of an entry's spread, over which a kink is smoothed
-_DOUBT = 3.0  # multiplies the ratings' variance, so that chance seldom makes an entry count
+_DOUBT = 6.0  # multiplies the ratings' variance, so that chance seldom makes an entry count
 _RATINGS_PER_ENTRY = 5  # before anything is fitted
+_HABIT = 0.01  # what it costs an entry to be one spread from where it usually is
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,6 +20,7 @@ class Opinion:
     """A sum over entries of a line, a parabola and a rounded absolute value.
 
     The last two only ever bend down, or the learner would be drawn to states that nobody rated.
+    A faint parabola holds each entry where it usually is, or what nobody minds would drift.
     """
 
     centres: Array  # (n,)
@@ -37,8 +39,8 @@ class Opinion:
         if len(weights) < _RATINGS_PER_ENTRY * size:
             return cls.none(size)
         states = credited.states.reshape(-1, size)
-        centres, spreads = Standardiser.of(states)
-        centres = np.where((states.min(axis=0) <= 0) & (states.max(axis=0) >= 0), 0.0, centres)
+        usual, spreads = Standardiser.of(states)
+        centres = np.where((states.min(axis=0) <= 0) & (states.max(axis=0) >= 0), 0.0, usual)
         terms = _terms((credited.states - centres) / spreads).mean(axis=1)
         bends, allowed = np.arange(3 * size) >= size, np.ones(3 * size, dtype=bool)
         while True:
@@ -46,6 +48,8 @@ class Opinion:
             if not (upward := bends & (slopes > 0)).any():
                 break
             allowed &= ~upward
+        if slopes.any():
+            slopes += _HABIT * np.r_[2 * (usual - centres) / spreads, -np.ones(size), [0] * size]
         return cls(centres=centres, spreads=spreads, slopes=slopes, level=-(terms @ slopes).max())
 
     def __call__(self, states: Array) -> Array:

@@ -10,8 +10,8 @@ from prsrl_ros.learning.policy import Judgement
 from prsrl_ros.learning.rating.credit import FEWEST_RATINGS, approval
 from prsrl_ros.learning.supervisor import events
 from prsrl_ros.learning.supervisor.events import Event
-from prsrl_ros.learning.supervisor.outcome import Outcome
-from prsrl_ros.learning.supervisor.standing import WATCHED_EPISODES, Supervised, Turn
+from prsrl_ros.learning.supervisor.outcome import Comparison, Outcome
+from prsrl_ros.learning.supervisor.standing import WATCHED_EPISODES, Standing, Supervised, Turn
 from prsrl_ros.learning.supervisor.supervisor import Supervisor
 
 _CEILING = 1.5  # costs are counted from beyond full approval, as their logarithm is taken
@@ -51,6 +51,15 @@ class RatedSupervisor(Supervisor):
             events=(*standing.events, Event(events.WATCHING, reason)),
         )
         return replace(after, standing=standing)
+
+    def _is_time(self, standing: Standing) -> bool:
+        """Once a person is content, ratings rank no further: the deployed policy then stays."""
+        deployed = None if standing.stale else standing.deployed
+        if deployed and deployed.record and standing.kept:
+            lead, error = Comparison(standing.kept, deployed.record).lead
+            if lead < error:
+                return False
+        return super()._is_time(standing)
 
     def _outcome(self, episode: Episode) -> Outcome | None:
         outcome, rated = super()._outcome(episode), _approval(episode)
