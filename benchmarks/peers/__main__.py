@@ -1,40 +1,58 @@
-"""Make the runs that are not on file, then renew the tables and the plot of docs/peers.md.
+"""The guided method against SAC and PPO on the helicopter and the business plant.
 
-Run it from the repository's root: python -m benchmarks.peers
+python -m benchmarks.peers guided       the guided method's runs that are not on file
+python -m benchmarks.peers baselines    those of SAC and PPO, which alone need PyTorch
+python -m benchmarks.peers              renew every table of docs/peers.md, and its picture
 """
 
 import argparse
-from pathlib import Path
+from collections.abc import Sequence
 
+from benchmarks.ledger import RESULTS
 from benchmarks.peers import contest
-from benchmarks.peers.arenas import ARENAS
+from benchmarks.peers.arenas import ARENAS, Arena
 from benchmarks.peers.ledger import Ledger
 from benchmarks.peers.plot import draw
-from benchmarks.peers.standings import Standings
+from benchmarks.peers.standings import OURS, Standings
 from benchmarks.peers.tables import write_tables
 
-ROOT = Path(__file__).resolve().parents[2]
+DOCS = RESULTS.parents[1] / "docs"
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.peers", description=__doc__)
-    parser.add_argument("--again", metavar="NAME", help="forget this contender's runs first")
-    again = parser.parse_args().again
+    parser = argparse.ArgumentParser(
+        prog="python -m benchmarks.peers",
+        description=__doc__,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("runs", nargs="?", choices=(OURS, "baselines"))
+    parser.add_argument("--plant", choices=ARENAS, help="run on this plant alone")
+    parser.add_argument("--again", action="store_true", help="forget the guided runs first")
+    arguments = parser.parse_args()
+    if arguments.again and arguments.runs != OURS:
+        parser.error(f"--again goes with {OURS}")
 
-    results = Ledger(ROOT / "benchmarks/results/peers.csv")
-    trials = Ledger(ROOT / "benchmarks/results/peers_search.csv")
-    if again:
-        results.forget(again)
-    peers = []
-    for arena in ARENAS.values():
-        contest.run_references(arena, results)
-        contest.run_ours(arena, results)
-        peers += contest.tuned_peers(arena, trials)
-    contest.run_peers(peers, results)
+    results = Ledger(RESULTS / "peers.csv")
+    arenas = [ARENAS[arguments.plant]] if arguments.plant else list(ARENAS.values())
+    if arguments.runs == OURS:
+        for arena in arenas:
+            if arguments.again:
+                results.forget(arena.name, OURS)
+            contest.run_references(arena, results)
+            contest.run_ours(arena, results)
+    elif arguments.runs:
+        _run_baselines(arenas, results)
+    else:
+        standings = [Standings(arena, results.read()) for arena in ARENAS.values()]
+        write_tables(DOCS / "peers.md", standings)
+        draw(DOCS / "images/peers.png", standings)
 
-    standings = [Standings(arena, results.read()) for arena in ARENAS.values()]
-    write_tables(ROOT / "docs/peers.md", standings)
-    draw(ROOT / "docs/images/peers.png", standings)
+
+def _run_baselines(arenas: Sequence[Arena], results: Ledger) -> None:
+    from benchmarks.peers.baseline_runs import run_peers, tuned_peers  # Imports PyTorch.
+
+    trials = Ledger(RESULTS / "peers_search.csv")
+    run_peers([peer for arena in arenas for peer in tuned_peers(arena, trials)], results)
 
 
 if __name__ == "__main__":

@@ -43,9 +43,10 @@ class Ledger:
             print(*run, points[-1], flush=True)
         return self.read()[run].points
 
-    def forget(self, contender: str) -> None:
+    def forget(self, plant: str, contender: str) -> None:
         lines = self._path.read_text().splitlines(keepends=True)
-        self._path.write_text("".join(line for line in lines if f",{contender}," not in line))
+        start = f"{plant},{contender},"
+        self._path.write_text("".join(line for line in lines if not line.startswith(start)))
 
     def _append(self, run: Run, points: list[Point], cpu_sec: int) -> None:
         """All rows leave in one write, so two processes can share the file."""
