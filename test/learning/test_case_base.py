@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from prsrl_ros.learning import case_base, neighbours
+from prsrl_ros.learning import case_base
 from prsrl_ros.learning.case_base import CaseBase
-from prsrl_ros.learning.neighbours import BoxSearch, FlatSearch, ScipySearch
+from prsrl_ros.learning.neighbours import FlatSearch, TreeSearch
 
 
-@pytest.fixture(params=[BoxSearch, FlatSearch, ScipySearch])
+@pytest.fixture(params=[FlatSearch, TreeSearch])
 def search(request, monkeypatch):
     monkeypatch.setattr(case_base, "make_search", request.param)
 
@@ -53,24 +53,6 @@ def test_the_nearest_case_is_that_of_brute_force(search, kind):
             distance, case = cases.nearest(state)
             assert case == squares.argmin()
             assert distance == pytest.approx(math.sqrt(squares.min()), rel=1e-12, abs=0)
-
-
-def test_both_searches_agree_to_the_last_bit(monkeypatch):
-    rng = np.random.default_rng(2)
-    points, scales = cloud("lattice", rng, (40_500, 6)), rng.uniform(0.1, 3, 6)
-    answers = []
-    for search in (BoxSearch, ScipySearch):
-        monkeypatch.setattr(case_base, "make_search", search)
-        cases = base_of(points[:40_000], scales)
-        answers.append([cases.nearest(state + 0.25) for state in points[40_000:]])
-    assert answers[0] == answers[1]
-
-
-def test_scipy_serves_without_the_accelerator(monkeypatch):
-    monkeypatch.setattr(neighbours, "has_accelerator", lambda: False)
-    assert isinstance(
-        neighbours.make_search(np.zeros((neighbours.FEW + 1, 1)), np.ones(1)), ScipySearch
-    )
 
 
 def test_distances_are_in_scaled_states(search):
@@ -120,12 +102,3 @@ def test_a_full_base_gives_a_newcomer_a_chance():
     full = replace(base_of([[0], [1], [2]]), uses=np.array([900.0, 50, 400]))
     grown = full.extended(np.array([[7.0]]), np.zeros((1, 1)), np.zeros(1)).evicted(3)
     assert grown.states[:, 0].tolist() == [0, 2, 7]
-
-
-def test_no_kind_of_array_makes_the_accelerator_compile_again():
-    pytest.importorskip("numba")
-    base_of([[0, 0]]).nearest(np.zeros(2))
-    frozen = np.frombuffer(np.arange(8.0).tobytes()).reshape(4, 2)
-    cases = replace(base_of(frozen), states=frozen, scales=frozen[:2, 1])
-    assert cases.nearest(frozen[2]) == (0, 2)
-    assert len(neighbours._compiled_walk().signatures) == 1
