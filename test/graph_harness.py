@@ -4,8 +4,11 @@ import csv
 import importlib.util
 import itertools
 import os
+import random
+import re
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -16,8 +19,9 @@ from prsrl_ros.share import share_path
 
 ROOT = Path(__file__).resolve().parent.parent
 LIMIT_SEC = 180
+DOMAINS = range(100, 230)
 # No domain is used again soon: what a killed process leaves in shared memory can stall the next.
-_DOMAINS = itertools.islice(itertools.cycle(range(100, 230)), os.getpid() % 130, None)
+_TURNS = itertools.islice(itertools.cycle(DOMAINS), random.randrange(len(DOMAINS)), None)
 
 
 def executable(name):
@@ -55,12 +59,32 @@ def rows(folder):
     return list(csv.DictReader(log.read_text().splitlines())) if log.exists() else []
 
 
+def reserve_domain():
+    """A domain that nothing on this machine uses, and a socket that reserves it until closed."""
+    tables = "".join(table.read_text() for table in Path("/proc/net").glob("udp*"))
+    ports = re.findall(r"^ *\d+: \w+:(\w+)", tables, re.MULTILINE)
+    in_use = {(int(port, 16) - 7400) // 250 for port in ports}  # as RTPS gives out its ports
+    for domain in itertools.islice(_TURNS, len(DOMAINS)):
+        lock = socket.socket(socket.AF_UNIX)
+        if domain not in in_use:
+            with suppress(OSError):
+                lock.bind(f"\0prsrl test domain {domain}")
+                return domain, lock
+        lock.close()
+    raise AssertionError("every ROS domain is in use")
+
+
 def _processes():
-    """The pid, parent and command line of every live process."""
+    """The pid, parent and command line of every live process.
+
+    A killed process shows as a zombie once its first thread has ended, but it keeps its files and
+    their locks until the last one has.
+    """
     for entry in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
-            state, parent = (entry / "stat").read_text().rpartition(")")[2].split()[:2]
-            if state != "Z":
+            state, parent, *more = (entry / "stat").read_text().rpartition(")")[2].split()
+            threads = int(more[15])
+            if state != "Z" or threads > 1:
                 yield int(entry.name), int(parent), (entry / "cmdline").read_text().split("\0")
 
 
@@ -94,10 +118,10 @@ class Process:
 
     def family(self):
         """The live processes that this command started, also those that it has orphaned."""
-        everyone = sorted(_processes())
-        for pid, parent, _ in everyone:
-            if parent == self._wrapper.pid or parent in self._known:
-                self._known.add(pid)
+        everyone = list(_processes())
+        parents = {self._wrapper.pid, *self._known}
+        while parents := {pid for pid, parent, _ in everyone if parent in parents} - self._known:
+            self._known |= parents
         return {pid: command for pid, _, command in everyone if pid in self._known}
 
     def node(self, name):
@@ -166,7 +190,7 @@ class Lab:
         self._limit_sec = limit_sec
         self._show = show  # the processes' output, at the end
         self.folder = Path(folder)
-        self.domain = next(_DOMAINS)
+        self.domain, self._reservation = reserve_domain()
         self.environment = os.environ | {
             "ROS_DOMAIN_ID": str(self.domain),
             "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
@@ -204,3 +228,4 @@ class Lab:
             process.kill()
             if self._show:
                 print(process.output[-6000:])
+        self._reservation.close()

@@ -33,7 +33,8 @@ def generate_test_description(plant, passed, namespace):
     """The second is Nav2's way: it pushes a namespace, and passes the same one on."""
     scratch = tempfile.TemporaryDirectory()
     out = Path(scratch.name) / "run"
-    own = Lab(scratch.name).environment.items() - os.environ.items()
+    lab = Lab(scratch.name)
+    own = lab.environment.items() - os.environ.items()
     included = actions.IncludeLaunchDescription(
         str(share_path("launch", f"{plant}.launch.py")),
         launch_arguments=(SETTINGS | {"out": str(out), "namespace": passed}).items(),
@@ -45,7 +46,7 @@ def generate_test_description(plant, passed, namespace):
         KeepAliveProc(),
         ReadyToTest(),
     ]
-    return LaunchDescription(description), {"out": out, "scratch": scratch}
+    return LaunchDescription(description), {"out": out, "scratch": scratch, "lab": lab}
 
 
 class TestWhileRunning(unittest.TestCase):
