@@ -17,6 +17,7 @@ from prsrl_ros.runs.recordings import read_recordings
 from prsrl_ros.runs.report import write_report
 from prsrl_ros.runs.report.verdict import verdict_on
 from prsrl_ros.runs.summary import summarise
+from prsrl_ros.runs.transfer import transferred
 from prsrl_ros.settings import Settings
 from prsrl_ros.settings.files import parameter_file
 from prsrl_ros.settings.kept_code import code_copies
@@ -32,15 +33,19 @@ def starting_point(problem: Problem) -> Checkpoint:
     if settings.deploy:
         saved = checkpoints.load(RunFolder.named(settings.deploy).checkpoint)
         return checkpoints.first(saved.knowledge)
-    if settings.recordings:
-        seeded = checkpoints.seeded(read_recordings(problem))
-        if not len(checkpoints.policy(seeded)):
-            raise InputError(
-                f"method {settings.method} learned nothing from the recordings: it needs enough "
-                "of the teacher's steps, within the soft limits and in episodes that did not fail"
-            )
-        return seeded
-    return checkpoints.first()
+    first = _seeded(problem, checkpoints) if settings.recordings else checkpoints.first()
+    return transferred(problem, first) if settings.transfer else first
+
+
+def _seeded(problem: Problem, checkpoints: Checkpoints) -> Checkpoint:
+    seeded = checkpoints.seeded(read_recordings(problem))
+    if not len(checkpoints.policy(seeded)):
+        raise InputError(
+            f"method {problem.settings.method} learned nothing from the recordings: "
+            "it needs enough of the teacher's steps, "
+            "within the soft limits and in episodes that did not fail"
+        )
+    return seeded
 
 
 def _resumed(settings: Settings, folder: RunFolder, checkpoint: Checkpoint) -> Checkpoint:

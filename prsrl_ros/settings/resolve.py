@@ -138,6 +138,13 @@ def _consistent(settings: Settings) -> Settings:
             raise InputError(f"{name} is for hardware, and the {settings.plant} is simulated")
     if settings.alternate and not settings.deploy:
         raise InputError("alternate compares a saved policy with the teacher: give deploy:=DIR")
+    if settings.transfer_map and not settings.transfer:
+        raise InputError("transfer_map names the entries of an earlier run: give transfer:=DIR")
+    if settings.transfer and settings.method != "guided":
+        raise InputError(
+            f"transfer carries a correction, which method {settings.method} does not have: "
+            "use method:=guided, or give a recorded run as recordings:=DIR"
+        )
     return settings.changed(
         namespace=namespace,
         realtime=settings.realtime or hardware,

@@ -8,7 +8,7 @@ from prsrl_ros.settings import DECLARED, GROUPS, Settings
 from prsrl_ros.settings.graph import GraphSettings, RealtimeSettings
 from prsrl_ros.settings.schema import as_text
 
-_FIXED = ("plant", "method", "scales", "recordings", "clone_episodes")
+_FIXED = ("plant", "method", "scales", "recordings", "clone_episodes", "transfer", "transfer_map")
 # With one of these changed, a checkpoint's returns, values or models would mean something else.
 _FIXED_ON_RESUME = ("steps", "wind", "env_args", "history", "gamma", "deploy", "alternate")
 
