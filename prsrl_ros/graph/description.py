@@ -47,6 +47,7 @@ class Graph:
     """A run that is checked and laid out, ready to start."""
 
     def __init__(self, settings: Settings, say: Callable[[str], object]) -> None:
+        settings = _placed(settings)
         self._say = say
         self._settings = settings
         self._folder: RunFolder | None = None
@@ -67,7 +68,7 @@ class Graph:
         self._refused = False
         check_vacant(names, settings)
 
-        if "case_base" in names:
+        if "monitor" in names:
             with claim_run(problem) as (self._claim, start):
                 self._folder, self._episodes_before = self._claim.folder, len(start.rows)
                 parameters = self._folder.settings
@@ -122,17 +123,27 @@ class Graph:
         return len(folder.rows()) == self._episodes_before and not any(map(has_steps, new))
 
 
+def _placed(settings: Settings) -> Settings:
+    """With `inline` decided. A run on several machines keeps the nodes that it names."""
+    if settings.inline and not settings.realtime:
+        raise InputError("inline needs realtime:=true")
+    if settings.inline is None and settings.realtime and settings.deploy and not settings.nodes:
+        return settings.changed(inline=True)
+    return settings
+
+
 def _node_names(settings: Settings) -> list[str]:
     names = ["bridge" if settings.plant == "hardware" else "plant"]
     names += ["teacher"] if settings.teacher_kind == "code" else []
-    names += ["case_base", "learner", "monitor"]
+    names += ["monitor"] if settings.inline else ["case_base", "learner", "monitor"]
     names += ["recorder"] if settings.record else []
     if not settings.nodes:
         return names
     for name in settings.nodes:
         if name not in names:
             raise InputError(f"this run has no {name} node, only {', '.join(names)}")
-    together = [name for name in names if name in ("case_base", "monitor", "recorder")]
+    keeper = names[0] if settings.inline else "case_base"
+    together = [name for name in names if name in (keeper, "monitor", "recorder")]
     if len({name in settings.nodes for name in together}) > 1:
         raise InputError(f"{', '.join(together)} share the run folder: start them together")
     return [name for name in names if name in settings.nodes]

@@ -21,5 +21,5 @@ def live_settings() -> dict[str, Any]:
 def keep_live_settings(values: Mapping[str, Any]) -> None:
     live = {n: x for n, x in values.items() if n in DECLARED and DECLARED[n].rules.live}
     if live and LIVE_SETTINGS in os.environ:
-        with replacing(Path(os.environ[LIVE_SETTINGS])) as stream:
+        with replacing(Path(os.environ[LIVE_SETTINGS]), durable=False) as stream:
             stream.write(json.dumps(live_settings() | live).encode())

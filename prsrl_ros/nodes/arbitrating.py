@@ -1,7 +1,9 @@
 """The real-time loop of the plant and the bridge: observe, then decide once, in every period."""
 
 import math
+import traceback
 from abc import abstractmethod
+from contextlib import ExitStack
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +13,9 @@ from prsrl_interfaces import msg
 from prsrl_ros.learning.actor import Choice
 from prsrl_ros.learning.experience import EMPTY, Array, Observation, Source
 from prsrl_ros.nodes import convert, topics
+from prsrl_ros.nodes.cases import open_worker
 from prsrl_ros.nodes.controls import Controls
+from prsrl_ros.nodes.inline import InlineLearner
 from prsrl_ros.nodes.reporting import ReportingNode
 from prsrl_ros.nodes.teacher_feeds import TeacherFeed
 from prsrl_ros.plants.catalog import Problem
@@ -34,7 +38,11 @@ class ArbitratingNode(ReportingNode):
 
     def __init__(self, name: str, problem: Problem) -> None:
         self.arbiter = Arbiter(make_rules(problem))
+        self._resources = ExitStack()
+        inline = problem.settings.inline
+        worker = self._resources.enter_context(open_worker(problem)) if inline else None
         super().__init__(name, problem.settings)
+        self._learner = InlineLearner(self, problem, worker) if worker else None
         self.running = False
         self._verdict: Verdict | None = None  # of this period
         self._shown = msg.Observation()  # this period's
@@ -47,7 +55,8 @@ class ArbitratingNode(ReportingNode):
         self._advice = self.advertise(topics.ADVICE)
         self._drivers = self.advertise(topics.DRIVER)
         self.controls = Controls(self, self.arbiter, self.findings, self.follow)
-        self.subscribe(topics.COMMAND, self._on_command, history=False)
+        if not inline:
+            self.subscribe(topics.COMMAND, self._on_command, history=False)
 
         period_sec = self.arbiter.rules.period_sec
         self._ticks = self.create_timer(period_sec, self.tick, clock=self.control_clock)
@@ -87,6 +96,8 @@ class ArbitratingNode(ReportingNode):
 
     def chores(self) -> None:
         self.teacher.poll()
+        if self._learner:
+            self._learner.cases.poll()
         if self.running:
             super().chores()
         elif self._go is not None:
@@ -141,6 +152,9 @@ class ArbitratingNode(ReportingNode):
 
     def destroy_node(self) -> None:
         self.stop_commanding()
+        if self._learner:
+            self._learner.cases.close()
+        self._resources.close()
         super().destroy_node()
 
     def _start(self, observation: Observation) -> None:
@@ -166,13 +180,14 @@ class ArbitratingNode(ReportingNode):
         self._period, self._verdict, self._untold = period, None, period.is_step
         self._shown = self._advised(period.observation)
         self.arbiter.open(period.observation, self.now_sec())
-        self._deadline.reset()
         if period.is_step:
             self._unpublished.append((self._shown, None))
         if self.arbiter.rules.teacher_streams:
             self._publish_observations()
         self.show_teacher(self._shown)
         self._settle()
+        if self._verdict is None or self._unpublished:
+            self._deadline.reset()
 
     def _on_advice(self, answered: msg.Observation | None) -> None:
         if self.arbiter.rules.teacher_streams:
@@ -187,16 +202,34 @@ class ArbitratingNode(ReportingNode):
             self._settle()
 
     def _publish_observations(self) -> None:
-        for message, result in self._unpublished:
+        """A learner that is inline answers first, as the robot is waiting for it."""
+        due, self._unpublished = self._unpublished, []
+        choice = self._consult([message for message, _ in due])
+        if choice:
+            self.arbiter.proposal = choice
+            self._settle()
+        for message, result in due:
             self.publish(message, result)
-        self._unpublished.clear()
+        if choice and self._learner:
+            self._learner.publish(self._shown, choice)
+            self._tell_decision()
+
+    def _consult(self, observations: list[msg.Observation]) -> Choice | None:
+        if not (self._learner and observations):
+            return None
+        try:
+            choice = self._learner.answer(observations)
+        except Exception:  # whatever goes wrong in there, the teacher's commands must keep coming
+            self.get_logger().error(traceback.format_exc(), throttle_duration_sec=_REMINDER_SEC)
+            self.controls.disarm("learner_failed", "the policy raised an error")
+            return None
+        return choice if observations[-1] is self._shown else None
 
     def _on_command(self, command: msg.Command) -> None:
         if self.running and convert.answers(command, self._shown):
             self.arbiter.proposal = convert.choice_from(command)
             self._settle()
-            if self._verdict is not None:
-                self._tell_decision(self._verdict)
+            self._tell_decision()
 
     def _on_deadline(self) -> None:
         self._deadline.cancel()
@@ -226,12 +259,13 @@ class ArbitratingNode(ReportingNode):
     def _close_period(self) -> Verdict:
         self._on_deadline()
         assert self._verdict is not None
-        self._tell_decision(self._verdict)
+        self._tell_decision()
         return self._verdict
 
-    def _tell_decision(self, verdict: Verdict) -> None:
+    def _tell_decision(self) -> None:
         """Once a step: when the learner's grounds are in, even late, or else at its end."""
-        if not self._untold:
+        verdict = self._verdict
+        if verdict is None or not self._untold:
             return
         self._untold, shown = False, self._shown
         grounds = self.arbiter.proposal or _NO_PROPOSAL

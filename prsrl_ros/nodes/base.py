@@ -15,7 +15,6 @@ from rclpy.publisher import Publisher
 from prsrl_interfaces.msg import RunStatus
 from prsrl_ros.errors import RunError
 from prsrl_ros.graph.environment import LAUNCHER_PID
-from prsrl_ros.graph.live import keep_live_settings
 from prsrl_ros.nodes import topics
 from prsrl_ros.nodes.context import context_for
 from prsrl_ros.nodes.parameters import declare_settings
@@ -44,6 +43,8 @@ class RunNode(Node):
         )
         self.settings = settings
         self.finished = False
+        self.guests: list[Node] = []
+        """Further nodes of this process, which are spun and destroyed with this one."""
         self.launcher_suspended = False
         self.steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
         self.control_clock = self.get_clock() if on_sim_time else self.steady_clock
@@ -51,7 +52,6 @@ class RunNode(Node):
         self._awaited = ""
         self._waiting_since = self._reminded = time.monotonic()
         declare_settings(self, settings)
-        self.add_post_set_parameters_callback(self._keep)
         self.create_timer(_CHORES_SEC, self._chores, clock=self.steady_clock)
         self.subscribe(topics.RUN_STATUS, self.on_run_status)
 
@@ -89,10 +89,9 @@ class RunNode(Node):
         if self.finished:
             for publisher in self.publishers:
                 publisher.wait_for_all_acked(LAST_WORDS)
+        for guest in self.guests:
+            guest.destroy_node()
         super().destroy_node()
-
-    def _keep(self, parameters: list[Parameter]) -> None:
-        keep_live_settings({parameter.name: parameter.value for parameter in parameters})
 
     def _chores(self) -> None:
         if self._parent and os.getppid() != self._parent:

@@ -7,7 +7,7 @@ the stock code, five times a second.
 """
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -19,14 +19,17 @@ _HOUSEKEEPING_SEC = 0.2
 _HOUSEKEEPING_TYPES = ("rcl_interfaces", "type_description_interfaces")
 
 
-def spin(node: Node, until: Callable[[], bool]) -> None:
+def spin(node: Node, until: Callable[[], bool], guests: Sequence[Node] = ()) -> None:
     """Run callbacks, none of which may be a coroutine, until `until` holds."""
     executor = _LeanExecutor(node)
+    for guest in guests:
+        executor.add_node(guest)
     try:
         while not until():
             executor.run_ready()
     finally:
-        executor.remove_node(node)
+        for each in (node, *guests):
+            executor.remove_node(each)
         executor.shutdown()
 
 

@@ -1,17 +1,15 @@
 """The learner node: for each observation, query the case base, apply the gate, and command."""
 
-from rcl_interfaces.msg import SetParametersResult
-from rclpy.parameter import Parameter
-
 from prsrl_interfaces import msg
 from prsrl_interfaces.srv import Advise, Query
-from prsrl_ros.errors import InputError, RunError
+from prsrl_ros.errors import RunError
 from prsrl_ros.learning.actor import Choice
 from prsrl_ros.learning.experience import EMPTY, Array, Observation
 from prsrl_ros.learning.methods import make_actor
 from prsrl_ros.nodes import convert, topics
 from prsrl_ros.nodes.base import RunNode
 from prsrl_ros.nodes.catch_up import CatchUpClient
+from prsrl_ros.nodes.parameters import allow_retuning
 from prsrl_ros.plants.catalog import make_problem
 from prsrl_ros.plants.teachers import checked_advice
 from prsrl_ros.settings import Settings
@@ -28,7 +26,7 @@ class LearnerNode(RunNode):
         self._commands = self.advertise(topics.COMMAND)
         self._case_base = CatchUpClient(self, Query, topics.QUERY_SERVICE, self._on_suggestion)
         self.subscribe(topics.OBSERVATION, self._on_observation, history=not settings.realtime)
-        self.add_on_set_parameters_callback(self._retune)
+        allow_retuning(self, self._actor)
 
     def chores(self) -> None:
         self._case_base.poll()
@@ -55,15 +53,6 @@ class LearnerNode(RunNode):
 
     def _command(self, choice: Choice, action: Array) -> None:
         self._commands.publish(convert.command_message(self._latest, choice, action))
-
-    def _retune(self, parameters: list[Parameter]) -> SetParametersResult:
-        values = {p.name: p.value for p in parameters if p.name != "use_sim_time"}
-        try:
-            self._actor.settings = self._actor.settings.changed(**values)
-        except InputError as error:
-            return SetParametersResult(successful=False, reason=str(error))
-        self.get_logger().info(", ".join(f"{name} is now {x}" for name, x in values.items()))
-        return SetParametersResult(successful=True)
 
 
 class LockstepLearnerNode(LearnerNode):

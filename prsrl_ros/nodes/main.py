@@ -50,7 +50,7 @@ def _spin(name: str, signals: list[int]) -> None:
         for setting, value in live.items():
             node.get_logger().info(f"{setting} is {value}, as it was set while the run went on")
         try:
-            spin(node, until=lambda: node.finished or bool(signals))
+            spin(node, until=lambda: node.finished or bool(signals), guests=node.guests)
         finally:
             node.destroy_node()
 

@@ -72,7 +72,7 @@ class MonitorNode(RunNode):
             self.resolve_topic_name(topics.OBSERVATION.name)
         )
         present = {listener.node_name for listener in listeners}
-        needed = ["learner", "recorder"] if self.settings.record else ["learner"]
+        needed = ["learner"] * (not self.settings.inline) + ["recorder"] * self.settings.record
         return next((f"the {name} to start" for name in needed if name not in present), "")
 
     def _on_saved(self, status: msg.CaseBaseStatus) -> None:

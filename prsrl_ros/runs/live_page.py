@@ -5,7 +5,6 @@ from contextlib import suppress
 
 from prsrl_ros.errors import InputError, RunError
 from prsrl_ros.runs.folder import RunFolder
-from prsrl_ros.runs.report import write_report
 
 SOONEST_SEC = 5.0
 _IDLE = 30  # times as long as the last page took, so that pages cost a run about 3%
@@ -20,6 +19,8 @@ class LivePage:
         """Call between episodes. A page that cannot be written does not stop the run."""
         began = time.monotonic()
         if began >= self._due:
+            from prsrl_ros.runs.report import write_report  # which nodes need not load
+
             with suppress(InputError, RunError):
                 write_report([self._folder.path], self._folder.report, live=True)
             now = time.monotonic()

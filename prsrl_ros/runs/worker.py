@@ -4,20 +4,23 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Sequence
-from concurrent.futures import Future, ProcessPoolExecutor
+from collections.abc import Callable, Sequence
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from prsrl_ros.errors import RunError
 from prsrl_ros.learning.experience import Array, Episode
 from prsrl_ros.learning.policy import Policy, warm_up
 from prsrl_ros.learning.supervisor.events import Event
-from prsrl_ros.plants.catalog import Problem
+from prsrl_ros.plants.catalog import Problem, make_problem
 from prsrl_ros.plants.tally import EpisodeResult
 from prsrl_ros.runs.checkpoint import Checkpoints
 from prsrl_ros.runs.folder import RunFolder
 from prsrl_ros.runs.journal import Entry
 from prsrl_ros.runs.live_page import LivePage
+from prsrl_ros.settings import Settings
 
 _BACKGROUND = 15  # niceness in real time
 
@@ -34,31 +37,72 @@ class Saved:
 
 
 class Worker:
-    """Owns the run's checkpoint. It forks, so make it before the process starts any thread."""
+    """Owns the run's checkpoint. It forks, so make it before the process starts any thread.
+
+    In real time a process that has died or failed is replaced, and goes on from the checkpoint.
+    """
 
     def __init__(self, problem: Problem, path: Path) -> None:
+        self._settings, self._path = problem.settings, path
         _Job.current = _Job(problem, path)
         self.first = _Job.current.first()
-        self._pool = ProcessPoolExecutor(
-            max_workers=1,
-            mp_context=multiprocessing.get_context("fork"),
-            initializer=_settle_in,
-            initargs=(_BACKGROUND if problem.settings.realtime else 0,),
-        )
-        self._pool.submit(int).result()
+        self._process: ProcessPoolExecutor | None = self._start("fork")
+        self._process.submit(int).result()
         del _Job.current
+        self._errands = ThreadPoolExecutor(max_workers=1)
 
     def learn(
-        self, result: EpisodeResult, record: Episode | None, within: Sequence[Event] = ()
+        self,
+        result: EpisodeResult,
+        make_record: Callable[[], Episode] | None,
+        within: Sequence[Event] = (),
     ) -> Future[Saved]:
-        """The report is brought up to date afterwards, while the next episode runs."""
-        job = self._pool.submit(_learn, result, record, within)
-        self._pool.submit(_update_page)
-        return job
+        """Returns at once: even `make_record` is called in another thread."""
+        return self._errands.submit(self._see_through, result, make_record, within)
 
     def close(self) -> None:
         """Let the update under way reach the disk."""
-        self._pool.shutdown()
+        self._errands.shutdown()
+        self._dismiss()
+
+    def _see_through(
+        self,
+        result: EpisodeResult,
+        make_record: Callable[[], Episode] | None,
+        within: Sequence[Event],
+    ) -> Saved:
+        record = make_record() if make_record else None
+        usable = record if record is not None and record.valid.any() else None
+        for _ in range(2 if self._settings.realtime else 1):
+            with suppress(BrokenExecutor):
+                return self._try(result, usable, within)
+        raise RunError("the process that learns was killed")
+
+    def _try(self, result: EpisodeResult, record: Episode | None, within: Sequence[Event]) -> Saved:
+        """The report is brought up to date afterwards, while the next episode runs."""
+        try:
+            if self._process is None:
+                self._process = self._start("spawn")  # by now there are threads
+                self._process.submit(_load, self._settings, self._path).result()
+            job = self._process.submit(_learn, result, record, within)
+            self._process.submit(_update_page)
+            return job.result()
+        except Exception:
+            self._dismiss()
+            raise
+
+    def _start(self, method: str) -> ProcessPoolExecutor:
+        return ProcessPoolExecutor(
+            max_workers=1,
+            mp_context=multiprocessing.get_context(method),
+            initializer=_settle_in,
+            initargs=(_BACKGROUND if self._settings.realtime else 0,),
+        )
+
+    def _dismiss(self) -> None:
+        if self._process is not None:
+            self._process.shutdown()
+            self._process = None
 
 
 class _Job:
@@ -79,6 +123,8 @@ class _Job:
         self, result: EpisodeResult, record: Episode | None, within: Sequence[Event]
     ) -> Saved:
         before = self._checkpoint
+        if result.episode <= before.episode:  # a process saved it, and died before it could say so
+            return self._saved((), changed=True)
         self._checkpoint = self._checkpoints.after(before, result, record, within)
         self._checkpoints.save(self._path, self._checkpoint)
         news = self._checkpoint.journal[len(before.journal) + len(within) :]
@@ -88,6 +134,10 @@ class _Job:
         policy = self._checkpoints.policy(self._checkpoint)
         warm_up(policy, self._task)  # here, off the control path
         return Saved(self._checkpoint.episode, self._checkpoint.carry, policy, changed, news)
+
+
+def _load(settings: Settings, path: Path) -> None:
+    _Job.current = _Job(make_problem(settings), path)
 
 
 def _learn(result: EpisodeResult, record: Episode | None, within: Sequence[Event]) -> Saved:

@@ -28,6 +28,9 @@ class RealtimeSettings:
     armed: bool = setting(
         False, "Hardware: let the learner act once the checks pass", argument_only=True
     )
+    inline: bool | None = setting(
+        None, "The policy acts inside the bridge or plant; auto is so with deploy", once=True
+    )
     rate_hz: float | None = setting(
         None, "Steps a second of a simulated plant; auto is its own", above=0, at_most=1000
     )
