@@ -1,11 +1,17 @@
 """What the graph's benchmarks share: the tests' process harness, a full case base, and meters."""
 
+import os
 import sys
+import time
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import psutil
 
+from prsrl_interfaces.msg import Decision
 from prsrl_ros.runs.checkpoint import Checkpoints
 from prsrl_ros.runs.lifecycle import open_run
 from prsrl_ros.settings.resolve import resolve
@@ -17,6 +23,9 @@ from graph_harness import Lab, Process, rows, wait_until
 from graph_probe import Probe
 
 __all__ = ["Lab", "Probe", "Process", "full_run", "members", "rows", "wait_until"]
+
+LATE = ("learner_late", "teacher_late", "invalid_observation")
+os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 
 
 def full_run(folder: Path, cases: int, method: str, **settings: object) -> None:
@@ -36,10 +45,45 @@ def full_run(folder: Path, cases: int, method: str, **settings: object) -> None:
 
 
 def members(run: Process) -> dict[str, psutil.Process]:
-    """The processes of a launched run by name. The case base's child is its worker."""
+    """The processes of a launched run by name. A node's child is its worker."""
     named = {}
     for pid, command in run.family().items():
         name = next((Path(word).name for word in command if Path(word).name[:6] == "prsrl_"), "")
         name = name.removeprefix("prsrl_") or "launcher"
         named["worker" if name in named else name] = psutil.Process(pid)
     return named
+
+
+def keep_busy(lab: Lab) -> None:
+    for _ in range(2):
+        lab.start(sys.executable, "-c", "while True: pass")
+
+
+def watch(processes: dict[str, psutil.Process], seconds: float) -> str:
+    """Wait, and give a table of each process's load, and its memory after each fifth."""
+    memory = []
+    for process in processes.values():
+        process.cpu_percent()
+    for _ in range(5):
+        time.sleep(seconds / 5)
+        memory.append([process.memory_full_info().pss / 1e6 for process in processes.values()])
+    table = np.c_[[process.cpu_percent() for process in processes.values()], np.array(memory).T]
+    lines = [f"{'':<12}{'% of a core':>12}   proportional set size after each fifth, MB"]
+    for name, (load, *sizes) in zip([*processes, "all"], [*table, table.sum(axis=0)], strict=True):
+        lines.append(f"{name:<12}{load:>12.1f}" + "".join(f"{size:>8.1f}" for size in sizes))
+    return "\n".join(lines)
+
+
+def show_periods(decisions: Sequence[Decision], rate_hz: float) -> None:
+    """A period is late if it has no decision, or if the teacher took it for lack of time."""
+    stamps = np.array([d.stamp.sec + d.stamp.nanosec / 1e9 for d in decisions])
+    periods = round((stamps[-1] - stamps[0]) * rate_hz) + 1
+    reasons = Counter(decision.reason for decision in decisions)
+    missed = max(periods - len(decisions), 0)
+    late = missed + sum(reasons[reason] for reason in LATE)
+    share = np.mean([decision.source == Decision.LEARNER for decision in decisions])
+    print(
+        f"late: {late / periods:.3%} of {periods:,} periods ({missed} missed, longest gap "
+        f"{1e3 * np.diff(stamps).max():.1f} ms); the learner drove {share:.1%}"
+    )
+    print("reasons:", dict(reasons.most_common()))

@@ -1,4 +1,4 @@
-"""The case base's work, in whichever node does it: suggest, keep the record, and have it learned."""
+"""The case base's work, in whichever node does it: suggest, keep a record, have it learned."""
 
 import time
 from collections import deque
@@ -57,7 +57,7 @@ class _Flight:
 
 
 class Cases:
-    """Answers from a snapshot of the policy, which is replaced whenever the worker has a new one."""
+    """Answers from a snapshot of the policy, until the worker has a new one."""
 
     def __init__(self, node: RunNode, problem: Problem, worker: Worker) -> None:
         self.pace = Pace(node)
