@@ -39,7 +39,8 @@ class Lane:
         self._publisher.publish(message)
 
     def collect(self) -> None:
-        for self.latest, info in _waiting(self._subscription):
+        for data, info in _waiting(self._subscription):
+            self.latest = data
             if sent_ns := self._sent.pop(_STAMP.unpack_from(self.latest), 0):
                 self.delays_ns.append(info["received_timestamp"] - sent_ns)
 
