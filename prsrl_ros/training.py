@@ -26,12 +26,12 @@ class Pilot:
     """The learner, the case base and the teacher, with calls in the place of messages."""
 
     def __init__(self, problem: Problem, policy: Policy) -> None:
-        self._teacher = problem.make_teacher()
+        self._teachers = problem.make_teacher()
         self._actor = make_actor(problem.settings, problem.task)
         self.tracker = Tracker(problem.task, policy)
 
     def act(self, observation: Observation) -> tuple[Array, Source]:
-        observation.advice = self._teacher.advise([observation])
+        self._teachers.advise([observation])
         choice = self._actor.choose(observation, self.tracker.suggest(observation))
         return choice.with_advice(observation.advice), choice.source
 

@@ -1,5 +1,6 @@
 """What happened on the plant: one observation, and the record of one episode."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Any
@@ -76,6 +77,13 @@ class Observation:
     def after_reset(self) -> bool:
         """False at the start of an episode that is only a slice of continuous operation."""
         return self.step == 0 and not len(self.applied)
+
+    def hear(self, advices: Sequence[Array | None]) -> None:
+        """Take each teacher's advice, or None from one that is silent."""
+        self.advice = next((advice for advice in advices if advice is not None), EMPTY)
+        if len(advices) > 1:
+            silence = np.full(len(self.advice), np.nan)
+            self.all_advice = np.concatenate([silence if a is None else a for a in advices])
 
     def advised_by(self, teacher: int) -> "Observation":
         """With the advice of one of several teachers."""

@@ -5,12 +5,13 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-from prsrl_ros.errors import unknown
+from prsrl_ros.errors import InputError, unknown
 from prsrl_ros.learning import gates
 from prsrl_ros.learning.actor import Actor
 from prsrl_ros.learning.criteria import least_samples, make_criterion
 from prsrl_ros.learning.gates import GateFactory, stateless
 from prsrl_ros.learning.guided.rule import GuidedImprover
+from prsrl_ros.learning.panel.rule import Chooser, Panelled
 from prsrl_ros.learning.paper.rule import NoImprover, PaperImprover
 from prsrl_ros.learning.policy import Improver, Knowledge
 from prsrl_ros.learning.supervisor.standing import Standing, Supervised
@@ -60,19 +61,31 @@ METHODS: dict[str, Method] = {
 def make_improver(settings: Settings, task: Task) -> Improver[Any]:
     method = _method(settings)
     improver = watched(method.improver(settings, task), settings, task)
-    if not (method.supervised or settings.supervise):
+    if not (method.supervised or settings.supervise or task.teachers > 1):
         return improver
-    return Supervisor(
+    supervisor = Supervisor(
         improver,
         make_criterion(settings),
         fewest=least_samples(settings),
         steps=settings.steps if settings.realtime else None,
         learning=not settings.deploy,
     )
+    if task.teachers > 1:
+        return Chooser(supervisor, task, learning=not settings.deploy)
+    return supervisor
 
 
 def restored(improver: Improver[Any], saved: Knowledge) -> Knowledge:
     """A checkpoint's knowledge as `improver` needs it, whichever gates and supervisor it had."""
+    panel = saved.panel if isinstance(saved, Panelled) else None
+    before = len(panel.turns) if panel else 1
+    if before != (now := improver.teachers if isinstance(improver, Chooser) else 1):
+        raise InputError(f"the saved run had {before} teacher(s), and this one has {now}")
+    if isinstance(improver, Chooser):
+        assert isinstance(saved, Supervised)
+        inner = restored(improver.supervisor, Supervised(saved.own, saved.standing))
+        assert isinstance(inner, Supervised)
+        return improver.around(inner, panel)
     standing = Standing()
     if isinstance(saved, Supervised):
         standing, saved = saved.standing, saved.own

@@ -60,6 +60,7 @@ class Task:
     """If the user stated it: the rewards (N,) for reaching states (N, n) by actions (N, m)."""
     rules: Rulebook = Rulebook()
     teachers: int = 1
+    state_names: tuple[str, ...] = ()  # for events
 
     @property
     def state_size(self) -> int:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from prsrl_ros.learning.experience import EMPTY, Array, Ending, Episode, Observation, Source
+from prsrl_ros.learning.panel.selector import Selector
 from prsrl_ros.learning.policy import Policy, Situation, Suggestion
 from prsrl_ros.learning.supervisor.events import Event
 from prsrl_ros.learning.supervisor.guard import Guard
@@ -21,25 +22,30 @@ class Tracker:
         self._memory = EMPTY
         self._last: Observation | None = None
         self._applied = EMPTY
+        self._selector = Selector(self.events.append)
         self.swap(policy)
 
     def swap(self, policy: Policy) -> None:
         """Go on with a new policy, and a new record."""
         self._guard = Guard(policy, self.events.append)
+        self._selector.swap(policy)
         self._seen: list[Observation] = []
-        self._answers: list[tuple[int, Array]] = []
+        self._answers: list[tuple[int, Array, int]] = []  # the case, the noise and the teacher
 
     def suggest(self, observation: Observation) -> Suggestion:
         """Record an observation, and give the policy's answer for it."""
         if self._seen and self._seen[-1].episode != observation.episode:
             self._seen, self._answers = [], []  # what was withdrawn stays so
+        teacher = self._selector.choose(observation)
+        observation = observation.advised_by(teacher) if teacher > 0 else observation
         situation = self._situation(observation)
         suggestion = self._guard.suggest(observation, situation)
+        suggestion.teacher = max(teacher, 0)
         self._last, self._applied = observation, situation.applied
         # The last state of a slice comes again as the first of the next.
         self._memory = situation.memory if observation.ending else suggestion.memory
         self._seen.append(observation)
-        self._answers.append((suggestion.case, suggestion.noise))
+        self._answers.append((suggestion.case, suggestion.noise, teacher))
         return suggestion
 
     def record(self) -> Episode:
@@ -51,10 +57,11 @@ class Tracker:
                 noise[step] = drawn
         return replace(
             episode,
-            cases=np.array([case for case, _ in self._answers[:-1]], dtype=np.int64),
+            cases=np.array([case for case, _, _ in self._answers[:-1]], dtype=np.int64),
             noise=noise,
-            withdrawals=self._guard.withdrawals,
+            withdrawals=self._guard.withdrawals + self._selector.withdrawn,
             changed=self._guard.changed,
+            teachers=np.array([teacher for _, _, teacher in self._answers[:-1]], dtype=np.int64),
         )
 
     def _situation(self, observation: Observation) -> Situation:

@@ -1,4 +1,4 @@
-"""The teacher node: a Python function or class behind the advice service."""
+"""The teacher node: Python functions or classes behind the advice service."""
 
 from prsrl_interfaces import msg
 from prsrl_interfaces.srv import Advise
@@ -8,15 +8,16 @@ from prsrl_ros.nodes import convert, topics
 from prsrl_ros.nodes.base import RunNode
 from prsrl_ros.nodes.catch_up import Replayer
 from prsrl_ros.plants.catalog import make_problem
-from prsrl_ros.plants.teachers import Teacher
+from prsrl_ros.plants.teachers import Teachers
 from prsrl_ros.settings import Settings
 
 
-def advice_server(teacher: Teacher) -> Replayer:
+def advice_server(teachers: Teachers) -> Replayer:
     def advise(observations: list[msg.Observation], response: Advise.Response) -> None:
         try:
-            action = teacher.advise(map(Observation.of, observations))
-            response.action = convert.doubles(action)
+            seen = list(map(Observation.of, observations))
+            response.action = convert.doubles(teachers.advise(seen))
+            response.all_actions = convert.doubles(seen[-1].all_advice)
         except RunError as error:
             response.error = str(error)
 
@@ -24,7 +25,7 @@ def advice_server(teacher: Teacher) -> Replayer:
 
 
 def make(settings: Settings) -> RunNode:
-    teacher = make_problem(settings).make_teacher()
+    teachers = make_problem(settings).make_teacher()
     node = RunNode("teacher", settings)
-    node.create_service(Advise, topics.ADVISE_SERVICE, advice_server(teacher))
+    node.create_service(Advise, topics.ADVISE_SERVICE, advice_server(teachers))
     return node

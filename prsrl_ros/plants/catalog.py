@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,7 +14,7 @@ from prsrl_ros.plants import Business, GymPlant, Helicopter, business_teacher, h
 from prsrl_ros.plants.contract import Plant, TeacherSource
 from prsrl_ros.plants.gym_plant import FAILURE_RULES
 from prsrl_ros.plants.helicopter.teacher import poor_teacher, very_poor_teacher
-from prsrl_ros.plants.teachers import Teacher
+from prsrl_ros.plants.teachers import Teachers
 from prsrl_ros.plants.user_code import load_callable
 from prsrl_ros.robot import RobotConfig
 from prsrl_ros.robot.rulebook import read_rulebook
@@ -31,6 +31,7 @@ _OWN_TEACHERS: dict[str, dict[str, TeacherSource]] = {
 }
 _OTHER_TEACHERS = ("service", "topic", "FILE.py:NAME", "MODULE:NAME")
 _MAX_ENTRIES = 256
+_MAX_TEACHERS = 8
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Problem:
     spec: Spec
     task: Task
     plant_factory: Callable[[Settings], Plant]
-    teacher_source: TeacherSource | None = None  # in the place of the one that settings name
+    teacher_sources: tuple[TeacherSource, ...] = ()  # in the place of those that settings name
     robot: RobotConfig | None = None  # on hardware
 
     @property
@@ -57,21 +58,50 @@ class Problem:
     def make_plant(self) -> Plant:
         return self.plant_factory(self.settings)
 
-    def make_teacher(self) -> Teacher:
-        return Teacher(self.teacher_source or _named_teacher(self.settings), self.spec, self.task)
+    def make_teacher(self) -> Teachers:
+        settings = self.settings
+        sources = self.teacher_sources or [
+            _named_teacher(settings.changed(teacher=name))
+            for name in (settings.teacher, *settings.other_teachers)
+        ]
+        return Teachers(sources, self.spec, self.task)
 
 
 def make_problem(
     settings: Settings,
     plant_factory: Callable[[Settings], Plant] | None = None,
-    teacher: TeacherSource | None = None,
+    teacher: TeacherSource | Sequence[TeacherSource] | None = None,
 ) -> Problem:
     """The problem that `settings` name, or the one of the caller's own plant and teacher."""
     if settings.plant == "hardware" and plant_factory is None:
         return _hardware_problem(settings)
     spec = plant_factory(settings).spec if plant_factory else _named_spec(settings)
     task = make_task(settings, spec)
-    return Problem(settings, spec, task, plant_factory or _named_plant, teacher)
+    if teacher is None:
+        return Problem(settings, spec, task, plant_factory or _named_plant)
+    if settings.other_teachers:
+        raise InputError(
+            "give several teachers as a list in the place of one, not as other_teachers"
+        )
+    sources = tuple(teacher) if isinstance(teacher, Sequence) else (teacher,)
+    task = replace(task, teachers=_counted(sources))
+    return Problem(settings, spec, task, plant_factory or _named_plant, sources)
+
+
+def _counted(teachers: Sequence[object]) -> int:
+    if not 1 <= len(teachers) <= _MAX_TEACHERS:
+        raise InputError(f"there can be 1 to {_MAX_TEACHERS} teachers, not {len(teachers)}")
+    return len(teachers)
+
+
+def _named_count(settings: Settings) -> int:
+    kinds = {settings.changed(teacher=name).teacher_kind for name in settings.other_teachers}
+    allowed = "topic" if settings.teacher_kind == "topic" and settings.robot else "code"
+    if kinds and kinds | {settings.teacher_kind} != {allowed}:
+        raise InputError(
+            "teacher and other_teachers must be all code, or on hardware all topics (topic:NAME)"
+        )
+    return _counted([settings.teacher, *settings.other_teachers])
 
 
 def _named_spec(settings: Settings) -> Spec:
@@ -122,7 +152,8 @@ def make_task(settings: Settings, spec: Spec) -> Task:
         soft_limits=soft,
         scales=vector("scales", far) if settings.scales else None,
         rules=read_rulebook(settings.rules, spec),
-        teachers=1 + len(settings.other_teachers),
+        teachers=_named_count(settings),
+        state_names=spec.state_names,
     )
 
 

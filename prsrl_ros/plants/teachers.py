@@ -1,6 +1,6 @@
-"""A Python function or class as the teacher."""
+"""Python functions or classes as teachers."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from prsrl_ros.errors import InputError, RunError
 from prsrl_ros.learning.experience import Array, Observation
@@ -15,27 +15,42 @@ def checked_advice(advice: object, spec: Spec, task: Task) -> Array:
     return task.actions.clip(plausible_vector("teacher's action", advice, spec.action_names))
 
 
-class Teacher:
+class Teachers:
+    """One teacher, or several. One of several that answers None is silent at that step."""
+
+    def __init__(self, sources: Sequence[TeacherSource], spec: Spec, task: Task) -> None:
+        self._teachers = list(map(_Teacher, sources))
+        self._spec = spec
+        self._task = task
+
+    def advise(self, observations: Sequence[Observation]) -> Array:
+        """Write the advice into the last of `observations`, which they have not seen yet."""
+        several, advices = len(self._teachers) > 1, list[Array | None]()
+        for number, teacher in enumerate(self._teachers, 1):
+            try:
+                for observation in observations:
+                    advice = teacher.see(observation)
+            except Exception as error:
+                who = f"teacher {number}" if several else "the teacher"
+                raise RunError(f"{who} raised {error!r}") from error
+            silent = several and advice is None
+            advices.append(None if silent else checked_advice(advice, self._spec, self._task))
+        observation.hear(advices)
+        if not len(observation.advice):
+            raise RunError("every teacher is silent")
+        return observation.advice
+
+
+class _Teacher:
     """Shows the user's code each observation, and starts it afresh after a reset."""
 
-    def __init__(self, source: TeacherSource, spec: Spec, task: Task) -> None:
+    def __init__(self, source: TeacherSource) -> None:
         if isinstance(source, type) and not hasattr(source, "advise"):
             raise InputError(f"the teacher {source.__name__} needs advise(state, dt, applied)")
         self._source = source
-        self._spec = spec
-        self._task = task
         self._instance: StatefulTeacher | None = None
 
-    def advise(self, observations: Iterable[Observation]) -> Array:
-        """The action for the last of `observations`, which the teacher has not seen yet."""
-        try:
-            for observation in observations:
-                advice = self._see(observation)
-        except Exception as error:
-            raise RunError(f"the teacher raised {error!r}") from error
-        return checked_advice(advice, self._spec, self._task)
-
-    def _see(self, observation: Observation) -> object:
+    def see(self, observation: Observation) -> object:
         state = observation.state.copy()
         if not isinstance(self._source, type):
             return self._source(state)

@@ -49,6 +49,12 @@ RECORDS = {
     ),
     "balance": Record("learning.supervisor.balance:Balance", "fit curved reach window allowed"),
     "event": Record("learning.supervisor.events:Event", "kind reason step"),
+    # Several teachers.
+    "panelled": Record("learning.panel.rule:Panelled", "own standing panel"),
+    "panel": Record(
+        "learning.panel.rule:Panel", "turns regions settled rounds barred first tested trial flown"
+    ),
+    "regions": Record("learning.panel.regions:Regions", "low high teachers"),
     # The guided method.
     "guided": Record(
         "learning.guided.rule:GuidedKnowledge",

@@ -1,0 +1,1 @@
+"""Several teachers: which is best where, and the test of that."""

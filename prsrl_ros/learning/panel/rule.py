@@ -1,0 +1,185 @@
+"""Between episodes: watch each teacher, test the regions, and then let the method correct them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from prsrl_ros.learning.experience import Array, Episode
+from prsrl_ros.learning.panel.regions import Regions, samples
+from prsrl_ros.learning.panel.selector import PanelPlan
+from prsrl_ros.learning.policy import Judgement
+from prsrl_ros.learning.supervisor import events
+from prsrl_ros.learning.supervisor.events import Event
+from prsrl_ros.learning.supervisor.evidence import evidence
+from prsrl_ros.learning.supervisor.guard import Plan, Standard
+from prsrl_ros.learning.supervisor.outcome import Comparison, Outcome
+from prsrl_ros.learning.supervisor.standing import (
+    BEHIND_KEPT,
+    BEHIND_TEACHER,
+    WATCHED_EPISODES,
+    Supervised,
+)
+from prsrl_ros.learning.supervisor.supervisor import FALSE_PROOF, Supervisor
+from prsrl_ros.learning.task import Task
+
+_ROUNDS = 2  # of watching and testing, after which the first teacher stays
+_TURNS = 2  # of each teacher in a round
+_LONGEST_TRIAL = 10  # episodes
+_OFFERED = 0.9  # of an episode's steps, in which there must have been a choice
+
+
+@dataclass(frozen=True, kw_only=True)
+class Panel:
+    turns: tuple[tuple[Array, ...], ...]  # for each teacher, the samples of its episodes
+    regions: Regions  # proved; until then, only the first teacher
+    settled: bool = False
+    rounds: int = 0  # that proved nothing
+    barred: tuple[int, ...] = ()  # teachers that failed where the first never had
+    first: tuple[Outcome, ...] = ()  # the first teacher's episodes
+    tested: Regions | None = None
+    trial: tuple[Outcome, ...] = ()
+    flown: tuple[Episode, ...] = ()  # the trial's latest, which are the method's first watching
+
+    @property
+    def eligible(self) -> list[int]:
+        return [teacher for teacher in range(len(self.turns)) if teacher not in self.barred]
+
+    @property
+    def watched(self) -> int | None:
+        """The teacher that is to drive alone next, if any."""
+        if self.tested:
+            return 0 if len(self.first) <= len(self.trial) else None
+        due = _TURNS * (self.rounds + 1)
+        return next((teacher for teacher in self.eligible if len(self.turns[teacher]) < due), None)
+
+
+@dataclass(frozen=True)
+class Panelled(Supervised):
+    """To the method and its supervisor, the teachers in their regions are one teacher."""
+
+    panel: Panel
+
+    @cached_property
+    def policy(self) -> PanelPlan:
+        panel = self.panel
+        if panel.settled:
+            return _with_regions(Supervised(self.own, self.standing).policy, panel.regions)
+        alone = Plan((), self.own.best)
+        if panel.watched is None and panel.tested:
+            return _with_regions(alone, panel.tested, Standard.of("", panel.first, *BEHIND_TEACHER))
+        regions = Regions.only(panel.watched or 0, panel.regions.low.shape[1])
+        standard = Standard.of("", panel.first, *BEHIND_KEPT) if panel.watched else None
+        return _with_regions(alone, regions, standard)
+
+    @cached_property
+    def best(self) -> PanelPlan:
+        return _with_regions(Supervised(self.own, self.standing).best, self.panel.regions)
+
+
+def _with_regions(plan: Plan, regions: Regions, standard: Standard | None = None) -> PanelPlan:
+    return PanelPlan(**vars(plan), regions=regions, standard=standard)
+
+
+class Chooser:
+    """An improver around the supervisor. Unless it is `learning`, the regions stay as they are."""
+
+    def __init__(self, supervisor: Supervisor, task: Task, *, learning: bool) -> None:
+        self.supervisor = supervisor
+        self.teachers = task.teachers
+        self._task = task
+        self._learning = learning
+
+    def initial(self) -> Panelled:
+        return self.around(self.supervisor.initial(), None)
+
+    def around(self, knowledge: Supervised, panel: Panel | None) -> Panelled:
+        task = self._task
+        panel = panel or Panel(
+            turns=((),) * task.teachers, regions=Regions.only(0, task.state_size)
+        )
+        return Panelled(knowledge.own, knowledge.standing, panel)
+
+    def absorb(
+        self, knowledge: Panelled, recorded: Sequence[Episode], rng: np.random.Generator
+    ) -> Panelled:
+        return self.around(self.supervisor.absorb(knowledge, recorded, rng), knowledge.panel)
+
+    def update(
+        self,
+        knowledge: Panelled,
+        episode: Episode,
+        rng: np.random.Generator,
+        judgement: Judgement = Judgement.KEPT,
+    ) -> Panelled:
+        panel = knowledge.panel
+        # While a run is not armed, the first teacher has the robot, and there is no choice.
+        offered = episode.teachers is not None and (episode.teachers >= 0).mean() >= _OFFERED
+        if panel.settled or not self._learning:
+            if not (offered or episode.failed or not panel.regions.teachers.any()):
+                return knowledge
+            return self.around(self.supervisor.update(knowledge, episode, rng), panel)
+
+        outcome = self.supervisor.outcome(episode) if episode.valid.any() else None
+        if outcome is None or not (offered or panel.watched == 0):
+            return knowledge
+        if panel.watched is None:
+            panel, news = self._tested(panel, episode, outcome)
+        else:
+            panel, news = self._watched(panel, panel.watched, episode, outcome)
+        inner: Supervised = knowledge
+        if panel.settled:
+            for flown in panel.flown:
+                inner = self.supervisor.update(inner, flown, rng)
+            panel = replace(panel, turns=((),) * len(panel.turns), tested=None, flown=())
+        return Panelled(inner.own, replace(inner.standing, events=tuple(news)), panel)
+
+    def _watched(
+        self, panel: Panel, teacher: int, episode: Episode, outcome: Outcome
+    ) -> tuple[Panel, list[Event]]:
+        turns, news = list(panel.turns), []
+        turns[teacher] += (samples(episode),)
+        panel = replace(panel, turns=tuple(turns), first=panel.first + (outcome,) * (not teacher))
+        if teacher and outcome.failed and not any(each.failed for each in panel.first):
+            panel = replace(panel, barred=(*panel.barred, teacher))
+            news.append(Event(events.DROPPED, f"teacher {teacher + 1} failed, so is not chosen"))
+        if panel.tested:
+            return panel, news
+        if panel.watched is not None:
+            turn = Event(events.WATCHING, f"teacher {panel.watched + 1} drives alone")
+            return panel, news + [turn] * (panel.watched != teacher)
+
+        halves = [np.vstack([rows for own in turns for rows in own[i::2]]) for i in (0, 1)]
+        regions = Regions.of(halves, panel.eligible)
+        if not regions.teachers.any():
+            return self._unproved(panel, news, "no other teacher did better anywhere")
+        news.append(Event(events.TESTING, regions.text(self._task.state_names)))
+        return replace(panel, tested=regions, trial=(), flown=()), news
+
+    def _tested(
+        self, panel: Panel, episode: Episode, outcome: Outcome
+    ) -> tuple[Panel, list[Event]]:
+        assert panel.tested
+        if outcome.failed or episode.withdrawals:
+            return self._unproved(panel, [], "the choice of teachers failed or was withdrawn")
+        flown = (*panel.flown, episode)[-WATCHED_EPISODES:]
+        trial = (*panel.trial, outcome)
+        comparison = Comparison(trial, panel.first)
+        if len(trial) > 1 and (odds := evidence(comparison)) >= _ROUNDS / FALSE_PROOF:
+            ours, theirs = (returns.mean() for returns in comparison.fair_returns)
+            reason = (
+                f"{panel.tested.text(self._task.state_names)}: {ours:.4g} over {len(trial)} "
+                f"episodes against {theirs:.4g} for the first alone, at odds of {odds:.3g} to 1"
+            )
+            panel = replace(panel, regions=panel.tested, settled=True, trial=trial, flown=flown)
+            return panel, [Event(events.CHOSEN, reason)]
+        if len(trial) >= _LONGEST_TRIAL or (len(trial) > 2 and comparison.lead[0] <= 0):
+            return self._unproved(panel, [], "the lead of the choice of teachers may be chance")
+        return replace(panel, trial=trial, flown=flown), []
+
+    def _unproved(self, panel: Panel, news: list[Event], reason: str) -> tuple[Panel, list[Event]]:
+        over = panel.rounds + 1 >= _ROUNDS or len(panel.eligible) == 1
+        panel = replace(panel, rounds=panel.rounds + 1, settled=over, tested=None, flown=())
+        then = "the first teacher stays" if over else "each teacher is watched again"
+        return panel, [*news, Event(events.UNPROVED, f"{reason}, so {then}")]
