@@ -15,7 +15,7 @@ from benchmarks import ledger
 
 STEPS, EPISODES = 600, 30
 EVALUATION = range(10**6, 10**6 + 10)
-GAINS = {"gentle": 1.0, "firm": 8.0}
+GAINS = {"gentle": 1.5, "firm": 3.0}
 Act = Callable[[np.ndarray, float], np.ndarray]
 
 
