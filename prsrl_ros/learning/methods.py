@@ -10,6 +10,7 @@ from prsrl_ros.learning import gates
 from prsrl_ros.learning.actor import Actor
 from prsrl_ros.learning.criteria import least_samples, make_criterion
 from prsrl_ros.learning.gates import GateFactory, stateless
+from prsrl_ros.learning.guided.audition import Auditioner
 from prsrl_ros.learning.guided.rule import GuidedImprover
 from prsrl_ros.learning.panel.rule import Chooser, Panelled
 from prsrl_ros.learning.paper.rule import NoImprover, PaperImprover
@@ -63,7 +64,8 @@ def make_improver(settings: Settings, task: Task) -> Improver[Any]:
     improver = watched(method.improver(settings, task), settings, task)
     if not (method.supervised or settings.supervise or task.teachers > 1):
         return improver
-    supervisor = Supervisor(
+    auditioner = partial(Auditioner, task=task, roughness=settings.roughness)
+    supervisor = (auditioner if settings.transfer else Supervisor)(
         improver,
         make_criterion(settings),
         fewest=least_samples(settings),
@@ -81,23 +83,22 @@ def restored(improver: Improver[Any], saved: Knowledge) -> Knowledge:
     before = len(panel.turns) if panel else 1
     if before != (now := improver.teachers if isinstance(improver, Chooser) else 1):
         raise InputError(f"the saved run had {before} teacher(s), and this one has {now}")
+    saved = saved if isinstance(saved, Supervised) else Supervised(saved, Standing())
     if isinstance(improver, Chooser):
-        assert isinstance(saved, Supervised)
-        inner = restored(improver.supervisor, Supervised(saved.own, saved.standing))
-        assert isinstance(inner, Supervised)
-        return improver.around(inner, panel)
-    standing = Standing()
-    if isinstance(saved, Supervised):
-        standing, saved = saved.standing, saved.own
-    if not isinstance(improver, Supervisor):
-        return rewatched(improver, saved)
-    own = rewatched(improver.improver, saved)
+        return improver.around(_resumed(improver.supervisor, saved), panel)
+    if isinstance(improver, Supervisor):
+        return _resumed(improver, saved)
+    return rewatched(improver, saved.own)
+
+
+def _resumed(supervisor: Supervisor, saved: Supervised) -> Supervised:
+    own, standing = rewatched(supervisor.improver, saved.own), saved.standing
     frozen = {
         name: replace(tested, policy=watched_alike(own, tested.policy))
         for name in ("trial", "deployed")
         if (tested := getattr(standing, name))
     }
-    return improver.resumed(Supervised(own, replace(standing, **frozen)))
+    return supervisor.resumed(replace(saved, own=own, standing=replace(standing, **frozen)))
 
 
 def make_actor(settings: Settings, task: Task) -> Actor:

@@ -14,6 +14,7 @@ from prsrl_ros.learning.actor import LOST
 from prsrl_ros.learning.guided import constants as c
 from prsrl_ros.learning.guided.correction import GuidedPolicy
 from prsrl_ros.learning.methods import METHODS
+from prsrl_ros.learning.panel.rule import Panelled
 from prsrl_ros.plants.catalog import Problem
 from prsrl_ros.runs.atomic import replacing
 from prsrl_ros.runs.folder import RunFolder
@@ -168,6 +169,10 @@ def export(folder: RunFolder, out: Path) -> list[str]:
     if not isinstance(policy, GuidedPolicy):
         kind = "is of format 1" if run.settings.method == "guided" else "is of another method"
         raise InputError(f"only the guided method's correction is exported, and this policy {kind}")
+    if run.settings.rules:
+        raise InputError("a model cannot hold the run's rules, so its commands could break them")
+    if isinstance(run.knowledge, Panelled) and run.knowledge.panel.regions.teachers.any():
+        raise InputError("a model cannot hold the run's choice among several teachers")
     _check_replaceable(onnx, out)
 
     spec = run.spec

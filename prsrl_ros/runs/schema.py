@@ -74,6 +74,10 @@ RECORDS = {
         "learning.guided.improvement:Findings", "responds delay horizon explained share"
     ),
     "boost": Record("learning.guided.boost:Boost", "level highest tried"),
+    "audition": Record(
+        "learning.guided.audition:Audition", "own standing carried restlessness record"
+    ),
+    "carried": Record("learning.guided.transfer:Carried", "correction reactions"),
     "imitation_policy": Record(
         "runs.imitation_policy:ImitationPolicy",
         "cases theta borders sides gains imitation deferred rest soft_low soft_high",
