@@ -5,6 +5,7 @@ bool corrects       # it is the controller's latest with a correction, which rel
 float64 period_sec  # of the bridge, by which the multiplexer tells that it is late
 
 float64[] correction  # in the place of a command: add this to the controller's actions
+float64 lasts_sec     # with a correction: how long it holds, unless another comes
 string actions        # with a correction: robot.action as JSON, for their fields and limits
 float64[] low         # with a correction: the bounds that the user's rules now set, if any
 float64[] high
