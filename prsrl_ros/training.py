@@ -19,6 +19,7 @@ from prsrl_ros.runs.lifecycle import check_failures, close_run, open_run
 from prsrl_ros.runs.live_page import LivePage
 from prsrl_ros.runs.summary import progress_line
 from prsrl_ros.settings import Settings
+from prsrl_ros.settings.rating import require_rater
 from prsrl_ros.settings.resolve import for_evaluation
 
 
@@ -117,6 +118,7 @@ def in_process(settings: Settings) -> Problem:
     """The problem for a run without ROS, checked before anything is written."""
     if settings.plant == "hardware":
         raise InputError("hardware needs the ROS graph: use 'prsrl launch hardware'")
+    require_rater(settings)
     problem = make_problem(settings.changed(realtime=False, record=False))
     problem.make_teacher()
     return problem

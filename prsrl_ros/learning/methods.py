@@ -15,6 +15,8 @@ from prsrl_ros.learning.guided.rule import GuidedImprover
 from prsrl_ros.learning.panel.rule import Chooser, Panelled
 from prsrl_ros.learning.paper.rule import NoImprover, PaperImprover
 from prsrl_ros.learning.policy import Improver, Knowledge
+from prsrl_ros.learning.rating.rule import RatedImprover
+from prsrl_ros.learning.rating.supervisor import RatedSupervisor
 from prsrl_ros.learning.supervisor.standing import Standing, Supervised
 from prsrl_ros.learning.supervisor.supervisor import Supervisor
 from prsrl_ros.learning.survey.advice import SURVEY_GATES
@@ -42,12 +44,14 @@ class Method:
     supervised: bool = False  # even if the user does not ask for it
 
 
+def _guided(settings: Settings, task: Task) -> Improver[Any]:
+    if settings.rating == "none":
+        return GuidedImprover(settings, task, make_criterion(settings))
+    return RatedImprover(settings, task, make_criterion(settings), task.period_sec)
+
+
 METHODS: dict[str, Method] = {
-    "guided": Method(
-        lambda settings, task: GuidedImprover(settings, task, make_criterion(settings)),
-        ("sigmoid",),
-        supervised=True,
-    ),
+    "guided": Method(_guided, ("sigmoid",), supervised=True),
     "prsrl": Method(PaperImprover, ("sigmoid",)),
     "pisrl": Method(
         lambda settings, task: PaperImprover(settings, task, settings.clone_episodes),
@@ -64,8 +68,11 @@ def make_improver(settings: Settings, task: Task) -> Improver[Any]:
     improver = watched(method.improver(settings, task), settings, task)
     if not (method.supervised or settings.supervise or task.teachers > 1):
         return improver
+    if settings.rating == "alone" and (settings.transfer or task.teachers > 1):
+        raise InputError("transfer and several teachers need the plant's reward: use rating:=added")
     auditioner = partial(Auditioner, task=task, roughness=settings.roughness)
-    supervisor = (auditioner if settings.transfer else Supervisor)(
+    usual = RatedSupervisor if settings.rating == "alone" else Supervisor
+    supervisor = (auditioner if settings.transfer else usual)(
         improver,
         make_criterion(settings),
         fewest=least_samples(settings),

@@ -61,6 +61,7 @@ class Task:
     rules: Rulebook = Rulebook()
     teachers: int = 1
     state_names: tuple[str, ...] = ()  # for events
+    period_sec: float = 1.0
 
     @property
     def state_size(self) -> int:

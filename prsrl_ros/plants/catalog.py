@@ -48,9 +48,14 @@ class Problem:
     @property
     def sources(self) -> dict[str, object]:
         """Where each field is read from, beyond what the spec says."""
+        settings, sources = self.settings, dict[str, object]()
+        if settings.rating != "none":
+            sources["rating"] = settings.rating
+        if settings.rating == "added":
+            sources["rating_weight"] = settings.rating_weight
         if self.robot:
-            return dict(self.robot.signature)
-        return {"env": self.settings.env} if self.settings.env else {}
+            return sources | self.robot.signature
+        return sources | ({"env": settings.env} if settings.env else {})
 
     def changed(self, **values: object) -> "Problem":
         return replace(self, settings=self.settings.changed(**values))
@@ -117,7 +122,7 @@ def _named_spec(settings: Settings) -> Spec:
 def _hardware_problem(settings: Settings) -> Problem:
     if not settings.robot:
         raise InputError("hardware needs config:=FILE with a 'robot' section")
-    robot = RobotConfig.parse(settings.robot)
+    robot = RobotConfig.parse(settings.robot, needs_reward=settings.rating != "alone")
     for name in ("limits_low", "limits_high", "soft_low", "soft_high", "stop_command", "rate_hz"):
         if getattr(settings, name):
             raise InputError(f"on hardware, {name} belongs in the config's 'robot' section")
@@ -151,6 +156,7 @@ def make_task(settings: Settings, spec: Spec) -> Task:
         limits=limits,
         soft_limits=soft,
         scales=vector("scales", far) if settings.scales else None,
+        period_sec=spec.period_sec,
         rules=read_rulebook(settings.rules, spec),
         teachers=_named_count(settings),
         state_names=spec.state_names,

@@ -82,6 +82,10 @@ RECORDS = {
         "runs.imitation_policy:ImitationPolicy",
         "cases theta borders sides gains imitation deferred rest soft_low soft_high",
     ),
+    # A person's reward.
+    "rated": Record("learning.rating.rule:RatedKnowledge", "own credited opinion"),
+    "credits": Record("learning.rating.credit:Credits", "states values"),
+    "opinion": Record("learning.rating.opinion:Opinion", "centres spreads slopes level"),
     # The paper's methods.
     "case_knowledge": Record("learning.paper.rule:CaseKnowledge", "policy best_return episodes"),
     "case_policy": Record("learning.paper.rule:CasePolicy", "cases theta sigma"),
