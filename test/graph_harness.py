@@ -2,6 +2,7 @@
 
 import csv
 import importlib.util
+import io
 import itertools
 import os
 import random
@@ -75,17 +76,23 @@ def reserve_domain():
 
 
 def _processes():
-    """The pid, parent and command line of every live process.
+    """The pid and the parent of every live process.
 
     A killed process shows as a zombie once its first thread has ended, but it keeps its files and
     their locks until the last one has.
     """
-    for entry in Path("/proc").glob("[0-9]*"):
-        with suppress(OSError):
-            state, parent, *more = (entry / "stat").read_text().rpartition(")")[2].split()
-            threads = int(more[15])
-            if state != "Z" or threads > 1:
-                yield int(entry.name), int(parent), (entry / "cmdline").read_text().split("\0")
+    for entry in os.scandir("/proc"):
+        if entry.name.isdigit() and (stat := _about(entry.name, "stat")):
+            state, parent, *more = stat.rpartition(")")[2].split()
+            if state != "Z" or int(more[15]) > 1:  # the number of threads
+                yield int(entry.name), int(parent)
+
+
+def _about(pid, name):
+    """A file in /proc, which is empty once the process is gone. Tests poll, so it is quick."""
+    with suppress(OSError), io.FileIO(f"/proc/{pid}/{name}") as file:
+        return os.fsdecode(file.readall())
+    return ""
 
 
 class Process:
@@ -112,7 +119,7 @@ class Process:
     @property
     def pid(self):
         def child():
-            return next((p for p, parent, _ in _processes() if parent == self._wrapper.pid), None)
+            return next((p for p, parent in _processes() if parent == self._wrapper.pid), None)
 
         return wait_until(child, "the command to start")
 
@@ -120,9 +127,11 @@ class Process:
         """The live processes that this command started, also those that it has orphaned."""
         everyone = list(_processes())
         parents = {self._wrapper.pid, *self._known}
-        while parents := {pid for pid, parent, _ in everyone if parent in parents} - self._known:
+        while parents := {pid for pid, parent in everyone if parent in parents} - self._known:
             self._known |= parents
-        return {pid: command for pid, _, command in everyone if pid in self._known}
+        return {
+            pid: _about(pid, "cmdline").split("\0") for pid, _ in everyone if pid in self._known
+        }
 
     def node(self, name):
         """The pid of a node, once it is there."""
@@ -197,6 +206,7 @@ class Lab:
             "ROS_LOG_DIR": str(self.folder / "ros_log"),
             "PYTHONUNBUFFERED": "1",
         }
+        self.environment.pop("ROS_STATIC_PEERS", None)
         self._started = []
 
     def start(self, *command, **environment):

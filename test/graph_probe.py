@@ -18,6 +18,7 @@ from prsrl_interfaces.msg import Decision
 class Probe:
     def __init__(self, lab):
         os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+        os.environ.pop("ROS_STATIC_PEERS", None)
         self._context = rclpy.Context()
         rclpy.init(
             args=[],

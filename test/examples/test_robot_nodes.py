@@ -1,14 +1,11 @@
 """The example's two scripts as real processes, watched through the example's configuration."""
 
-import os
-import signal
-import subprocess
-import sys
 import time
 
 import numpy as np
 import pytest
 from example_robot import CONFIG, EXAMPLE
+from graph_harness import Lab
 
 from prsrl_ros.robot import RobotConfig, Sampler
 
@@ -58,32 +55,27 @@ class Watcher:
 
 
 @pytest.fixture(scope="module")
-def watcher():
-    with pytest.MonkeyPatch.context() as patch:
+def watcher(tmp_path_factory):
+    with Lab(tmp_path_factory.mktemp("example")) as lab, pytest.MonkeyPatch.context() as patch:
         patch.setenv("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
-        patch.setenv("ROS_DOMAIN_ID", "87")
         patch.delenv("ROS_STATIC_PEERS", raising=False)
-        arguments = ["--ros-args", "-r", f"__ns:=/example_{os.getpid()}"]
-        commands = (["robot.py", "-p", "message_loss:=0.05"], ["controller.py"])
+        arguments = ["--ros-args", "-r", "__ns:=/example"]
         processes = [
-            subprocess.Popen(
-                ["timeout", "--foreground", "200", sys.executable, script, *arguments, *extra],
-                cwd=EXAMPLE,
-                stderr=subprocess.PIPE,
-                text=True,
-            )
-            for script, *extra in commands
+            lab.script(EXAMPLE / "robot.py", *arguments, message_loss=0.05),
+            lab.script(EXAMPLE / "controller.py", *arguments),
         ]
-        context = rclpy.Context()
-        context.init(["", *arguments, "--params-file", str(EXAMPLE / "robot.yaml")])
+        context, config = rclpy.Context(), str(EXAMPLE / "robot.yaml")
+        context.init(["", *arguments, "--params-file", config], domain_id=lab.domain)
         try:
-            yield Watcher(context)
+            watcher = Watcher(context)
+            watcher.until(lambda _: watcher.source == "pid")
+            yield watcher
         finally:
             context.shutdown()
-            for process in processes:
-                process.send_signal(signal.SIGINT)
-            errors = [process.communicate(timeout=20)[1] for process in processes]
-    assert not any("Traceback" in text for text in errors), errors
+        for process in processes:
+            process.ctrl_c()
+            process.wait()
+            process.assert_clean_exit()
 
 
 def test_ros_itself_reads_the_same_configuration(watcher):

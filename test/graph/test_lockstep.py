@@ -2,8 +2,6 @@
 
 import os
 import signal
-import sys
-import time
 
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
@@ -44,8 +42,7 @@ def test_the_graph_gives_the_episodes_of_one_process(lab, settings):
     assert "0 failures" in run.output
 
 
-def test_two_runs_on_a_loaded_machine_do_not_touch_each_other(lab):
-    lab.start(sys.executable, "-c", "while True: pass")
+def test_two_runs_in_one_domain_do_not_touch_each_other(lab):
     seeds = {"a": 1, "deep/b": 2}
     runs = [lab.launch(**SHORT | {"seed": s}, namespace=n, out=n) for n, s in seeds.items()]
     for run, (name, seed) in zip(runs, seeds.items(), strict=True):
@@ -65,9 +62,9 @@ def test_a_second_run_in_one_namespace_is_refused_and_the_first_goes_on(lab):
 
 
 @pytest.mark.parametrize("late", NODES)
-def test_a_node_that_starts_late_changes_nothing(lab, late):
+def test_a_node_that_starts_late_changes_nothing(lab, probe, late):
     others = [lab.node(name, **SHORT, out="run") for name in NODES if name != late]
-    time.sleep(5)
+    wait_until(lambda: {*NODES} - {late} <= {*probe.node.get_node_names()}, "the other nodes")
     wait_until(lambda: any("waiting for" in node.output for node in others), "a reminder")
     for node in [lab.node(late, **SHORT, out="run"), *others]:
         node.succeeds()

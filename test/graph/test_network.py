@@ -4,7 +4,6 @@ import os
 import shutil
 import subprocess
 import sys
-import time
 from contextlib import ExitStack
 
 import pytest
@@ -17,8 +16,9 @@ import rclpy
 from prsrl_interfaces.msg import Observation
 rclpy.init()
 node = rclpy.create_node("listener")
-node.create_subscription(Observation, "observation", lambda _: print("heard", flush=True), 1)
-print("listening", flush=True)
+for run in ("confined", "free"):
+    node.create_subscription(Observation, f"{run}/observation", lambda _, r=run: print(r), 1)
+print("listening")
 rclpy.spin(node)
 """
 # Fast DDS tells hosts apart by their machine ids, and would otherwise use shared memory.
@@ -83,12 +83,10 @@ def test_the_plant_and_the_learner_work_on_two_hosts(lab, hosts, realtime):
 def test_a_simulation_stays_on_its_host_whatever_the_environment_says(hosts):
     listener = hosts(1, sys.executable, "-c", LISTENER, reach="SUBNET")
     listener.wait_for("listening")
-    run = hosts(0, *launch(episodes=100_000), reach="SUBNET")
+    run = hosts(0, *launch(episodes=100_000, namespace="confined", out="a"), reach="SUBNET")
     run.wait_for("episode 3/")
-    time.sleep(4)  # a participant announces itself every three seconds
+    hosts(0, *launch(episodes=100_000, namespace="free", out="b", network=True), reach="SUBNET")
+    wait_until(lambda: listener.output.count("free") > 100, "a later run, which may leave")
     run.ctrl_c()
-    run.wait()
-    assert "heard" not in listener.output
-
-    hosts(0, *launch(episodes=100_000, network=True), reach="SUBNET")
-    wait_until(lambda: "heard" in listener.output, "the listener to hear a run that may leave")
+    assert run.wait() == 130
+    assert "confined" not in listener.output

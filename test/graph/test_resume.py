@@ -1,7 +1,6 @@
 """Stopping and resuming the graph, as real processes over real DDS."""
 
 import signal
-import time
 
 import numpy as np
 import pytest
@@ -44,7 +43,6 @@ def test_a_recorded_run_that_is_stopped_in_every_way_ends_as_if_it_never_was(lab
     def under_way():
         before, run = len(rows(folder)), lab.prsrl("launch", resume=folder)
         wait_until(lambda: len(rows(folder)) > before, "an episode", timeout=120)
-        time.sleep(0.1)
         return run
 
     def assert_stopped(run):
@@ -59,8 +57,9 @@ def test_a_recorded_run_that_is_stopped_in_every_way_ends_as_if_it_never_was(lab
     assert_stopped(run)
 
     run = under_way()
+    processes = len(run.family())
     run.ctrl_c()
-    time.sleep(0.05)
+    wait_until(lambda: len(run.family()) < processes, "the first node to stop")
     run.ctrl_c()
     assert_stopped(run)
     assert_bag_matches_log(folder)

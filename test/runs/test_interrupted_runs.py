@@ -49,7 +49,7 @@ def test_sigkill_at_random_moments_costs_at_most_the_episode_under_way(tmp_path)
             before, run = len(rows(folder)), lab.prsrl("train", **where, episodes=10**6)
             pid = run.pid
             wait_until(lambda n=before: len(rows(folder)) > n + 1, "an episode")
-            time.sleep(rng.uniform(0, 0.1))
+            time.sleep(rng.uniform(0, 0.1))  # the stimulus: any moment must do
             os.kill(pid, signal.SIGKILL)
             run.wait()
             assert saved_episode(folder) - len(rows(folder)) in (0, 1)

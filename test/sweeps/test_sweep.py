@@ -1,9 +1,9 @@
 import signal
 import subprocess
 import sys
-import time
 
 import pytest
+from graph_harness import wait_until
 
 from prsrl_ros.errors import InputError, RunError
 from prsrl_ros.plants.catalog import make_problem
@@ -102,8 +102,7 @@ def test_an_interrupted_command_resumes_exactly(tmp_path, interruption):
 
     with (tmp_path / "errors").open("w") as errors:
         first = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=errors)
-    while first.poll() is None and not RunFolder.of(runs[0].settings).rows():
-        time.sleep(0.01)
+    wait_until(lambda: first.poll() is not None or RunFolder.of(runs[0].settings).rows(), "a row")
     first.send_signal(interruption)
     assert first.wait(60) in (130, -signal.SIGKILL)
     assert not (tmp_path / "report.html").exists()
