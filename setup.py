@@ -152,7 +152,15 @@ setup(
         "onnx": ["onnx>=1.15"],
         "dask": ["dask[distributed]>=2024.1"],
         "test": TEST_TOOLS,  # colcon picks its test runner from this extra
-        "dev": [*TEST_TOOLS, *LINTERS, "matplotlib", "mujoco", "onnxruntime", "psutil"],
+        "dev": [
+            *TEST_TOOLS,
+            *LINTERS,
+            "matplotlib",
+            "mujoco",
+            "onnxruntime",
+            "psutil",
+            "pytest-xdist>=3.6",
+        ],
     },
     entry_points={
         "console_scripts": [

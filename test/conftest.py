@@ -4,6 +4,20 @@ import pytest
 from graph_harness import Lab
 
 
+def pytest_collection_modifyitems(items):
+    """Tests in real time come first, and then the others that start processes.
+
+    pytest-xdist gives one worker the front of the list, and an idle worker steals from the back.
+    So a test in real time mostly shares the machine with one that needs a single core.
+    """
+
+    def rank(item):
+        fixtures = getattr(item, "fixturenames", ())
+        return "probe" not in fixtures, "lab" not in fixtures
+
+    items.sort(key=rank)
+
+
 @pytest.fixture
 def lab(tmp_path):
     with Lab(tmp_path) as lab:

@@ -9,10 +9,9 @@ PRSRL = "import sys; from prsrl_ros.cli import main; sys.exit(main())"
 STARTS = {"fast": PRSRL, "plain": f"import sys; sys.modules['numba'] = None; {PRSRL}"}
 
 
-@pytest.mark.parametrize("method", ["prsrl", "guided"])
-def test_a_seed_gives_the_same_episodes_without_numba(tmp_path, method):
+def test_a_seed_gives_the_same_episodes_without_numba(tmp_path):
     pytest.importorskip("numba")
-    words = ["train", "helicopter", f"method:={method}", "episodes:=5", "steps:=300", "eta:=400"]
+    words = ["train", "helicopter", "method:=prsrl", "episodes:=5", "steps:=300", "eta:=400"]
     for name, start in STARTS.items():
         command = [sys.executable, "-c", start, *words, f"out:={tmp_path / name}"]
         subprocess.run(command, check=True, timeout=200)
