@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from scipy.special import stdtrit
 
+from prsrl_ros.learning.supervisor.supervisor import FADING
 from prsrl_ros.runs.episode_log import Row, count_failures, scored
 from prsrl_ros.settings import Settings
 
 _LAST_EPISODES = 5
-_ALONE = 0.9  # of an episode's steps
 
 
 def rounded(value: float, digits: int = 6) -> str:
@@ -69,7 +69,7 @@ def policy_rows(rows: Sequence[Row]) -> list[Row]:
 
 def _is_teachers(row: Row) -> bool:
     """Under a rate limit, the policy's correction fades out in the episode's first steps."""
-    return row.teacher_share >= _ALONE and math.isclose(row.teacher_share + row.learner_share, 1)
+    return row.learner_share <= FADING and math.isclose(row.teacher_share + row.learner_share, 1)
 
 
 def comparison(rows: Sequence[Row]) -> dict[str, Estimate]:

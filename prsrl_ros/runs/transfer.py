@@ -4,11 +4,11 @@ from dataclasses import replace
 from typing import cast
 
 from prsrl_ros.errors import InputError
-from prsrl_ros.learning.guided.audition import CARRIED, Audition
+from prsrl_ros.learning.guided.audition import Audition
 from prsrl_ros.learning.guided.correction import Correction, GuidedPolicy
 from prsrl_ros.learning.guided.transfer import Carried
 from prsrl_ros.learning.policy import Knowledge
-from prsrl_ros.learning.supervisor.events import WATCHING, Event
+from prsrl_ros.learning.supervisor.events import CARRIED, WATCHING, Event
 from prsrl_ros.learning.supervisor.standing import Supervised
 from prsrl_ros.plants.catalog import Problem
 from prsrl_ros.runs.checkpoint import Checkpoint, knowledge_of, read_checkpoint

@@ -23,9 +23,6 @@ from prsrl_ros.learning.supervisor.standing import Supervised, Tested
 from prsrl_ros.learning.supervisor.supervisor import Supervisor
 from prsrl_ros.learning.task import Task
 
-CARRIED = "carried"
-ADOPTED = "adopted"
-
 _WATCHED = 2  # episodes: the fewest that give a known region its radius, and returns a spread
 _MOST_TRIES = 3  # episodes
 _CLEAR = 2.0  # standard errors
@@ -100,7 +97,7 @@ class Auditioner(Supervisor):
         """The method never hears of the episode that loses, so that it learns as it would have."""
         if episode.failed or episode.withdrawals:
             return _dropped(audition, "it failed" if episode.failed else "it was withdrawn")
-        if (outcome := self._outcome(episode)) is None:
+        if (outcome := self.outcome(episode)) is None:
             return audition
         record = (*audition.record, outcome)
         lead, error = Comparison(record, audition.standing.teacher).lead
@@ -118,7 +115,7 @@ def _adopted(audition: Audition) -> Supervised:
     reason = "the carried correction led the teacher. It is kept, and has yet to be proved"
     if _guided(audition).boost:
         own, standing = audition.own, replace(standing, trial=Tested(own.best), trials=1)
-    return _told(Supervised(own, standing), ADOPTED, reason)
+    return _told(Supervised(own, standing), events.ADOPTED, reason)
 
 
 def _dropped(audition: Audition, why: str) -> Supervised:

@@ -24,8 +24,6 @@ from prsrl_ros.learning.supervisor.standing import (
 from prsrl_ros.learning.supervisor.supervisor import FALSE_PROOF, Supervisor
 from prsrl_ros.learning.task import Task
 
-CHOSEN = "chosen"
-
 _ROUNDS = 2  # of watching and testing, after which the first teacher stays
 _TURNS = 2  # of each teacher in a round
 _LONGEST_TRIAL = 10  # episodes
@@ -123,7 +121,7 @@ class Chooser:
                 return knowledge
             return self.around(self.supervisor.update(knowledge, episode, rng), panel)
 
-        outcome = self.supervisor._outcome(episode) if episode.valid.any() else None
+        outcome = self.supervisor.outcome(episode) if episode.valid.any() else None
         if outcome is None or not (offered or panel.watched == 0):
             return knowledge
         if panel.watched is None:
@@ -175,7 +173,7 @@ class Chooser:
                 f"episodes against {theirs:.4g} for the first alone, at odds of {odds:.3g} to 1"
             )
             panel = replace(panel, regions=panel.tested, settled=True, trial=trial, flown=flown)
-            return panel, [Event(CHOSEN, reason)]
+            return panel, [Event(events.CHOSEN, reason)]
         if len(trial) >= _LONGEST_TRIAL or (len(trial) > 2 and comparison.lead[0] <= 0):
             return self._unproved(panel, [], "the lead of the choice of teachers may be chance")
         return replace(panel, trial=trial, flown=flown), []

@@ -61,8 +61,8 @@ class RatedSupervisor(Supervisor):
                 return False
         return super()._is_time(standing)
 
-    def _outcome(self, episode: Episode) -> Outcome | None:
-        outcome, rated = super()._outcome(episode), _approval(episode)
+    def outcome(self, episode: Episode) -> Outcome | None:
+        outcome, rated = super().outcome(episode), _approval(episode)
         if outcome is None or (rated is None and not episode.failed):
             return None
         total = outcome.steps * (-1.0 if rated is None else rated)

@@ -16,6 +16,9 @@ DEPLOYED = "deployed"
 TEACHER_ONLY = "teacher only"
 FAILURE = "failure"
 NOT_GAINING = "not gaining"
+CHOSEN = "chosen"
+CARRIED = "carried"
+ADOPTED = "adopted"
 
 _WARNINGS = (WITHDRAWN, PLANT_CHANGED, HANDED_BACK, TEACHER_ONLY, FAILURE, NOT_GAINING)
 

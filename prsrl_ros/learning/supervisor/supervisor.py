@@ -28,13 +28,13 @@ FALSE_PROOF = 0.01  # the most that the chance of ever proving a useless policy 
 DROP = 2.5  # standard deviations of the score
 LEAST_DROP = 0.15  # of the cost
 TRIES_BETWEEN_TRIALS = 3
+FADING = 0.1  # of a teacher's episode, in which a rate limit may leave the last correction
 _SHORTEST_TRIAL = 2  # episodes
 _TRIAL_LENGTHS = 2, 3, 4, 6, 8, 12, 16, 24, 32, 48
 _TRIAL_SHARE = 1.5  # episodes for each try since the last trial
 _KEPT_EPISODES = 6
 _FIRST_MOTIONS, _LATEST_MOTIONS = 8, 40  # episodes
 _DROVE = 0.5  # of the steps
-_FADING = 0.1  # of a teacher's episode, in which a rate limit may leave the last correction
 _WINNING = 0.65  # of the pairs of episodes
 _PATIENCE = 3  # drops in a row
 _NEAR_TEACHER = 1.0  # a deployed policy whose score leads by less may be no better
@@ -93,12 +93,12 @@ class Supervisor:
         if not episode.valid.any():
             return knowledge
         own, standing = knowledge.own, replace(knowledge.standing, events=())
-        turn, outcome = standing.turn(learning=self._learning), self._outcome(episode)
+        turn, outcome = standing.turn(learning=self._learning), self.outcome(episode)
         trial = standing.trial if turn is Turn.TRIAL else None
         tried = turn is Turn.CANDIDATE or (trial and trial.explores_first and not trial.record)
         standing, judgement = _with_motion(standing, episode), Judgement.OTHER
 
-        if episode.by(Source.LEARNER).mean() <= (_FADING if turn is Turn.TEACHER else 0):
+        if episode.by(Source.LEARNER).mean() <= (FADING if turn is Turn.TEACHER else 0):
             standing = _watched(standing, outcome)
             if self._learning and turn is Turn.CANDIDATE:
                 judgement = Judgement.UNCLEAR
@@ -121,7 +121,7 @@ class Supervisor:
                 standing = replace(standing, trial=trial, tries=0, trials=standing.trials + 1)
         return Supervised(own, standing)
 
-    def _outcome(self, episode: Episode) -> Outcome | None:
+    def outcome(self, episode: Episode) -> Outcome | None:
         """None if others drove too much, or too little was seen to tell."""
         ours = (episode.by(Source.TEACHER) | episode.by(Source.LEARNER)).sum()
         others = np.isin(episode.sources, (Source.HUMAN, Source.FALLBACK)).sum()
