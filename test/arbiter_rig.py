@@ -13,6 +13,7 @@ from prsrl_ros.learning.task import Box, Task
 from prsrl_ros.robot.advice import Presence
 from prsrl_ros.robot.allowance import Allowance
 from prsrl_ros.robot.arbiter import Arbiter
+from prsrl_ros.robot.offset import Corrector
 from prsrl_ros.robot.outlet import Backing, Outlet
 from prsrl_ros.robot.rules import Rules
 from prsrl_ros.robot.switch import Switch
@@ -51,17 +52,26 @@ class Rig:
         )
         self.now, self.got = 0.0, []
         self.arbiter, self.switch = Arbiter(self.rules), Switch(self.got.append)
+        self._corrector = Corrector(config.action)
         self._outlet = Outlet(config.command, self.rules, lambda: twist(0.0, 0.0), self)
         self._outlet.backing = self.backing = backing
 
     def publish(self, sent):
         self.got.append(deepcopy(sent))
 
-    def override(self, sent, corrects):
+    def correct(self, offset):
+        def edit(sent):
+            sent = deepcopy(sent)
+            return sent if self._corrector.correct(sent) else None
+
+        self._corrector.use(offset)
+        self.switch.correct(edit, PERIOD, self.now)
+
+    def override(self, sent):
         if sent is None:
             self.switch.release(self.now)
         else:
-            self.switch.override(deepcopy(sent), corrects, PERIOD, self.now)
+            self.switch.override(deepcopy(sent), PERIOD, self.now)
 
     def time_ns(self):
         return round(self.now * 1e9)

@@ -5,7 +5,7 @@ import time
 from prsrl_interfaces import msg
 from prsrl_ros.learning.experience import Array, Observation
 from prsrl_ros.nodes.arbitrating import ArbitratingNode
-from prsrl_ros.nodes.command_port import CommandPort
+from prsrl_ros.nodes.command_port import CommandPort, copy_of
 from prsrl_ros.nodes.resets import Resets
 from prsrl_ros.nodes.robot_link import RobotLink
 from prsrl_ros.nodes.teacher_feeds import TopicTeacher
@@ -32,8 +32,9 @@ class BridgeNode(ArbitratingNode):
         self.teacher = link.teacher
         self._operation = link.operation
         self._operation.on_trouble = self._on_trouble
-        port = CommandPort(self, link.command_type, link.neighbours.command, rules.period_sec)
-        self._outlet = Outlet(robot.command, rules, link.command_type, port)
+        topic, actions = link.neighbours.command, settings.robot["action"]
+        port = CommandPort(self, link.command_type, topic, rules.period_sec, actions)
+        self._outlet = Outlet(robot.command, rules, link.command_type, port, copy_of)
         if isinstance(link.teacher, TopicTeacher):
             link.teacher.on_message = self._outlet.hear_teacher
         link.on_person = self._on_person

@@ -5,17 +5,23 @@ It belongs to the robot and outlives every run, so it shares neither their setti
 
 import math
 import sys
+from functools import lru_cache, partial
+from typing import Any
 
+import numpy as np
 import rclpy
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.clock import Clock, ClockType
 from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.serialization import deserialize_message
 
 from prsrl_interfaces.msg import Override
 from prsrl_ros.errors import InputError
+from prsrl_ros.learning.task import Box
 from prsrl_ros.nodes.inputs import message_type
+from prsrl_ros.robot.offset import Corrector, Offset
 from prsrl_ros.robot.section import Section
 from prsrl_ros.robot.switch import OVERRIDE_SUFFIX, Switch
 
@@ -27,9 +33,11 @@ _PARAMETERS = {
     "command_topic": "Where the robot listens: robot.command.topic",
 }
 
+_corrector = lru_cache(maxsize=1)(Corrector.parse)
+
 
 class MultiplexerNode(Node):
-    """Messages pass as bytes, so any type will do and none is changed."""
+    """Messages pass as bytes, unless a run has said what to add to their actions."""
 
     def __init__(self) -> None:
         super().__init__("multiplexer")
@@ -42,7 +50,7 @@ class MultiplexerNode(Node):
 
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         self._time = self.get_clock() if self.get_parameter("use_sim_time").value else steady
-        self._switch = Switch[bytes](self.create_publisher(self._type, command, _DEPTH).publish)
+        self._switch = Switch[Any](self.create_publisher(self._type, command, _DEPTH).publish)
         self._timeout = self.create_timer(1.0, self._release, clock=self._time, autostart=False)
         self._subscribe(ReliabilityPolicy.RELIABLE)
         self.create_subscription(Override, command + OVERRIDE_SUFFIX, self._on_override, 1)
@@ -72,15 +80,31 @@ class MultiplexerNode(Node):
 
     def _on_controller(self, message: bytes) -> None:
         self._switch.hear_controller(message, self._now_sec())
-        self._set_timeout()
 
     def _on_override(self, override: Override) -> None:
-        if not override.command:
-            self._release()
-            return
-        command = override.command.tobytes()
-        self._switch.override(command, override.corrects, override.period_sec, self._now_sec())
+        if override.correction:
+            self._correct(override)
+        elif override.command:
+            self._switch.override(override.command.tobytes(), override.period_sec, self._now_sec())
+        else:
+            self._switch.release(self._now_sec())
         self._set_timeout()
+
+    def _correct(self, override: Override) -> None:
+        keep = Box(np.array(override.low), np.array(override.high)) if override.low else None
+        try:
+            corrector = _corrector(override.actions)
+            corrector.use(Offset(np.array(override.correction), keep))
+        except InputError as error:
+            self.get_logger().error(f"a correction is refused: {error}", throttle_duration_sec=5.0)
+            self._switch.release(self._now_sec())
+        else:
+            edit = partial(self._corrected, corrector)
+            self._switch.correct(edit, override.period_sec, self._now_sec())
+
+    def _corrected(self, corrector: Corrector, data: bytes) -> Any:
+        message = deserialize_message(data, self._type)
+        return message if corrector.correct(message) else None
 
     def _release(self) -> None:
         self._switch.release(self._now_sec())

@@ -3,8 +3,6 @@
 import math
 from enum import Enum, auto
 
-import numpy as np
-
 from prsrl_ros.learning.experience import EMPTY, Array
 from prsrl_ros.robot.rules import Rules
 
@@ -27,7 +25,7 @@ class Advice:
         self._refused = False
 
     def hear(self, action: Array, sent_sec: float) -> None:
-        self.repeated = np.array_equal(action, self.action)
+        self.repeated = action.tolist() == self.action.tolist()
         self.steady = sent_sec <= self._expires_sec or not self._rules.transparent
         self.action, self._sent_sec, self._refused = action, sent_sec, False
         self._expires_sec = max(self._expires_sec, sent_sec + self._rules.advice_max_age_sec)

@@ -28,6 +28,7 @@ class Allowance:
         self._reach = np.array([max(map(abs, entry.bounds)) for entry in entries])
         self._stop = np.array([entry.stop for entry in entries], dtype=float)  # NaN if none
         self._drives = ~self.positions
+        self._paced = bool((self._speeds | self._steering).any())
         self._has_rest = self._drives.any() or not np.isnan(self._stop).all()
 
     def is_stop(self, advice: Array) -> bool:
@@ -44,6 +45,8 @@ class Allowance:
 
     def limit(self, advice: Array) -> Array:
         """The largest correction of each action, for advice of shape (..., m) that is no stop."""
+        if not self._paced:
+            return self.most
         pace = np.minimum(abs(advice) / self._reach, 1.0)
         speed = (pace * self._speeds).max(axis=-1, keepdims=True)
         turn = (pace * (self._speeds | self._steering)).max(axis=-1, keepdims=True)

@@ -8,7 +8,9 @@ import numpy as np
 
 from prsrl_ros.learning.actor import Choice
 from prsrl_ros.learning.experience import EMPTY, Array, Observation, Source
+from prsrl_ros.learning.task import Box
 from prsrl_ros.robot.advice import Advice, Presence
+from prsrl_ros.robot.offset import Offset
 from prsrl_ros.robot.rules import Rules
 
 STALL_PERIODS = 1.9  # a tick this long after the last means that a whole period was missed
@@ -20,6 +22,7 @@ class Verdict:
     action: Array  # empty if we do not know what the teacher wants
     source: Source
     reason: str
+    offset: Offset | None = None  # of the learner's action: what to add to further advice
 
 
 class Arbiter:
@@ -42,6 +45,7 @@ class Arbiter:
         self._zero: Array = np.zeros(rules.task.action_size)
         self._correction: Array = self._zero
         self._correction_ends_sec = -math.inf
+        self._keep: Box | None = None  # the learner's actions, in this period
         self._reason = ""  # of the last decision
         self._driving = False  # our correction or our stop is what the robot last got
         self._person = (EMPTY, -math.inf)  # an action, and when it expires
@@ -145,10 +149,18 @@ class Arbiter:
             return Verdict(advice, Source.TEACHER, "teacher_stops")
         if now_sec > self._correction_ends_sec:
             return Verdict(advice, Source.TEACHER, "learner_late")
-        action = self._corrected(advice)
-        self._correction = action - advice
-        source = Source.LEARNER if self._correction.any() else Source.TEACHER
-        return Verdict(action, source, self._reason)
+        return self._corrected(advice)
+
+    def _corrected(self, advice: Array) -> Verdict:
+        if self._correction.any():
+            rules = self.rules
+            offset = Offset(self._correction, self._keep)
+            action = offset.added_to(advice, rules.task.actions, rules.allowance)
+            self._correction = action - advice
+            if self._correction.any():
+                offset = Offset(self._correction, self._keep)
+                return Verdict(action, Source.LEARNER, self._reason, offset)
+        return Verdict(advice, Source.TEACHER, self._reason)
 
     def _without_teacher(self) -> Verdict:
         """A controller's silence is passed on, unless it fell silent while we were driving."""
@@ -173,18 +185,7 @@ class Arbiter:
         change, allowance = self.rules.max_change, self.rules.allowance
         if allowance and self.advice.repeated and wanted.any():
             change = np.where(allowance.positions, 0.0, change)
-        return np.clip(wanted, before - change, before + change)
-
-    def _corrected(self, advice: Array) -> Array:
-        """The bounds stop a correction, but never pull back advice that is beyond them."""
-        correction, bounds = self._correction, self.rules.task.actions
-        if not correction.any():
-            return advice
-        if self.rules.allowance:
-            limit = self.rules.allowance.limit(advice)
-            correction = np.clip(correction, -limit, limit)
-        low, high = np.minimum(bounds.low, advice), np.maximum(bounds.high, advice)
-        return np.clip(advice + correction, low, high)
+        return Box(before - change, before + change).clip(wanted)
 
     def _veto(self) -> str:
         """Why the learner may not act, whatever it and the state say."""

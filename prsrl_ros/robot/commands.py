@@ -16,7 +16,7 @@ from prsrl_ros.plants.checks import finite_vector
 from prsrl_ros.robot.actions import HOLD, ActionEntry
 from prsrl_ros.robot.fields import Field, numbers
 from prsrl_ros.robot.section import Section
-from prsrl_ros.robot.writing import at_every_point, put, put_constant
+from prsrl_ros.robot.writing import at_every_point, change, put, put_constant
 from prsrl_ros.settings.schema import as_text
 
 DEFAULT_DEADMAN_AGE_SEC = 0.25
@@ -68,20 +68,24 @@ class Command:
                 raise InputError(f"robot.command.frame_id is given, but {self.type} has no header")
             message.header.frame_id = self.frame_id
 
-    def correct(self, message: Any, action: Array) -> None:
-        """Move the actions in the controller's message. All points of a trajectory move alike."""
+    def correct(self, message: Any, action: Array, advice: Array | None = None) -> None:
+        """Move the actions in the controller's message. All points of a trajectory move alike.
+
+        `advice` is the action in it, if that has been read already.
+        """
+        advice = self.read(message) if advice is None else advice
         for entry, value, advised in zip(
-            self.entries, action.tolist(), self.read(message).tolist(), strict=True
+            self.entries, action.tolist(), advice.tolist(), strict=True
         ):
             if value == advised:
                 continue
             first, *later = at_every_point(entry.field, message)
-            put(first, message, value)
+            change(first, message, value)
             for field in later:
                 with suppress(InputError):  # a point that lacks it
                     old = field.read(message)
                     low, high = min(entry.bounds[0], old), max(entry.bounds[1], old)
-                    put(field, message, min(max(old + value - advised, low), high))
+                    change(field, message, min(max(old + value - advised, low), high))
 
     def stop(self, message: Any) -> None:
         """Put the stop values into the controller's message, and change nothing else."""

@@ -4,6 +4,7 @@ A message is any object with attributes: rclpy's, those that `rosbags` decodes, 
 """
 
 import re
+from array import array
 from collections.abc import Iterator, Sized
 from dataclasses import dataclass
 from numbers import Integral, Real
@@ -16,6 +17,7 @@ from prsrl_ros.robot.geometry import ANGLES, is_quaternion, quaternion_of
 _PART = r"([A-Za-z_]\w*)(?:\[([^\[\]]+)\])?"
 PATH_PATTERN = rf"{_PART}(?:\.{_PART})*"
 _NAME_LISTS = ("name", "joint_names", "dof_names")
+_ARRAYS = (list, array)  # the usual ones, which are quick to tell
 _UNREADABLE = (AttributeError, IndexError, KeyError, TypeError, ValueError)
 
 Step = tuple[str, int | str | None]
@@ -57,6 +59,8 @@ class Field:
 
     def number(self, value: Any) -> float:
         """What was found, as a believable number."""
+        if type(value) is float and -ABSURD < value < ABSURD and not self.angle:
+            return value
         if getattr(value, "ndim", 0) and not self.angle:  # NumPy before 2.4 takes [x] for x
             raise self._wrong_kind(value)
         try:
@@ -95,6 +99,9 @@ class Field:
             if key not in names:
                 names.append(key)
             key = names.index(key)
+        if type(target) is array and target.typecode == "d" and 0 <= key < len(target):
+            target[key] = value
+            return
         if hasattr(target, "extend"):
             target.extend([0.0 if isinstance(target, list) else 0] * (key + 1 - len(target)))
         target[key] = self._like(self._follow(parent, ((part, key),)), value)
@@ -136,7 +143,7 @@ class Field:
                 raise InputError(f"{self}: {unknown('field', part, attributes(value))}") from None
             if key is not None:
                 index = key if isinstance(key, int) else self._joint_index(message, key)
-                if not _is_array(value):
+                if type(value) not in _ARRAYS and not _is_array(value):
                     raise InputError(f"{self}: '{part}' is not an array")
                 if not -len(value) <= index < len(value):
                     raise InputError(f"{self}: '{part}' is too short, with {len(value)} entries")
@@ -145,11 +152,14 @@ class Field:
 
     def _joint_index(self, message: Any, joint: str) -> int:
         names = self.joints_in(message)
-        if joint not in names:
-            raise InputError(f"{self}: {unknown('joint', joint, names)}")
-        return names.index(joint)
+        try:
+            return names.index(joint)
+        except ValueError:
+            raise InputError(f"{self}: {unknown('joint', joint, names)}") from None
 
     def _like(self, old: object, value: float) -> float:
+        if type(old) is float:
+            return value
         if isinstance(old, bool) or not isinstance(old, Real):
             raise self._wrong_kind(old)
         return round(value) if isinstance(old, Integral) else value

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple, Protocol
 from prsrl_ros.learning.experience import Source
 from prsrl_ros.robot.arbiter import Verdict
 from prsrl_ros.robot.commands import Command
+from prsrl_ros.robot.offset import Offset
 from prsrl_ros.robot.rules import Rules
 from prsrl_ros.robot.stamps import advance_stamp, set_stamp
-from prsrl_ros.robot.switch import CLAIM_PERIODS
+from prsrl_ros.robot.switch import CLAIM_PERIODS, CORRECTION_PERIODS
 
 
 class Backing(Enum):
@@ -26,8 +27,11 @@ class Port(Protocol):
     def publish(self, message: Any) -> None:
         """On the command topic."""
 
-    def override(self, message: Any, corrects: bool) -> None:
+    def override(self, message: Any) -> None:
         """To our multiplexer. None gives the robot back to the controller."""
+
+    def correct(self, offset: Offset) -> None:
+        """Have our multiplexer add this to the controller's messages."""
 
     def time_ns(self) -> int:
         """The time for stamps."""
@@ -42,13 +46,19 @@ class Outlet:
     """Whenever we do not drive, the robot gets the controller's messages and nothing else."""
 
     def __init__(
-        self, command: Command, rules: Rules, blank: Callable[[], Any], port: Port
+        self,
+        command: Command,
+        rules: Rules,
+        blank: Callable[[], Any],
+        port: Port,
+        copy: Callable[[Any], Any] = deepcopy,
     ) -> None:
         self.backing = Backing.NONE
         self._command = command
         self._rules = rules
         self._blank = blank
         self._port = port
+        self._copy = copy
         self._teachers = self._persons = Heard()
         self._news: set[Source] = set()  # who has spoken since the last verdict
         self._ours = Source.NONE  # whose our last message was, unless the controller has the robot
@@ -71,6 +81,14 @@ class Outlet:
         elif not self._rules.transparent:
             if len(verdict.action):
                 self._drive(self._composed(verdict), source, now_sec)
+        elif verdict.offset is not None and self.backing is Backing.OURS:
+            age_sec = now_sec - self._sent_sec
+            in_force = (
+                self._ours is source and age_sec < CORRECTION_PERIODS * self._rules.period_sec
+            )
+            if not (Source.TEACHER in news and in_force):
+                self._ours, self._sent_sec = source, now_sec
+                self._port.correct(verdict.offset)
         elif source in (Source.LEARNER, Source.FALLBACK):
             if not (source is self._ours is Source.FALLBACK and self._commands_more()):
                 self._drive(self._edited(verdict, now_sec), source, now_sec)
@@ -80,14 +98,14 @@ class Outlet:
     def _drive(self, message: Any, source: Source, now_sec: float) -> None:
         self._ours, self._sent_sec = source, now_sec
         if self.backing is Backing.OURS:
-            self._port.override(message, source is Source.LEARNER and self._rules.transparent)
+            self._port.override(message)
         else:
             self._port.publish(message)
 
     def _stand_aside(self, verdict: Verdict, spoke: bool, now_sec: float) -> None:
         if self.backing is Backing.OURS:
             if self._ours is not Source.NONE:
-                self._port.override(None, False)
+                self._port.override(None)
             self._ours = Source.NONE
             return
         if self.backing is Backing.OTHER and math.isinf(self._sent_sec):
@@ -108,7 +126,7 @@ class Outlet:
 
     def _edited(self, verdict: Verdict, now_sec: float) -> Any:
         """The controller's last message, in which only the actions differ."""
-        message = deepcopy(self._teachers.message)
+        message = self._copy(self._teachers.message)
         if verdict.source is Source.LEARNER:
             self._command.correct(message, verdict.action)
         else:

@@ -19,6 +19,8 @@ from prsrl_ros.robot.geometry import Pose
 from prsrl_ros.robot.paths import Path
 from prsrl_ros.robot.section import Section
 
+_NUMBERS = (float, Real)  # the first is quick to tell
+
 
 @dataclass(frozen=True, kw_only=True)
 class Input:
@@ -77,7 +79,7 @@ class Signal:
         """The value, or an `InputError` that names the field."""
         value = self.field.find(message)
         if self.kind is Kind.NUMBER:
-            if value in (math.inf, -math.inf) if isinstance(value, Real) else False:
+            if isinstance(value, _NUMBERS) and abs(value) == math.inf:
                 limits = scans.reach(message, self.field.steps[-1][0])
                 value = limits[bool(value > 0)] if limits else value
             return self.field.number(value)

@@ -10,11 +10,11 @@ OVERRIDE_SUFFIX = "/override"
 """Appended to the robot's command topic, it names the topic on which a run claims the robot."""
 
 CLAIM_PERIODS = 2.5  # a run that sends nothing for this long has lost the robot
-ANSWER_PERIODS = 0.8  # and so has one that keeps a message of the controller's waiting this long
+CORRECTION_PERIODS = 1.9  # a correction lasts until the latest deadline of the next
 
 
 class Switch(Generic[Message]):
-    """It never looks into a message. Call `release` when the time is `due_sec`."""
+    """It never looks into a message itself. Call `release` when the time is `due_sec`."""
 
     def __init__(self, send: Callable[[Message], None]) -> None:
         self.due_sec = math.inf
@@ -22,20 +22,32 @@ class Switch(Generic[Message]):
         self._latest: Message | None = None  # the controller's
         self._heard_sec = -math.inf
         self._withheld = False
-        self._corrects = False
+        self._edit: Callable[[Message], Message | None] | None = None
+        self._corrected = False  # what the robot last got
         self._period_sec = 0.0
 
     def hear_controller(self, message: Message, now_sec: float) -> None:
         self._latest, self._heard_sec, self._withheld = message, now_sec, True
         if math.isinf(self.due_sec) or now_sec >= self.due_sec:
             self.release(now_sec)
-        elif self._corrects:
-            self.due_sec = min(self.due_sec, now_sec + ANSWER_PERIODS * self._period_sec)
+        elif self._edit:
+            self._send_corrected(now_sec)
 
-    def override(self, message: Message, corrects: bool, period_sec: float, now_sec: float) -> None:
-        """`corrects` if it is the controller's message with a correction, and not a stop."""
-        self._corrects, self._period_sec = corrects, period_sec
-        self.due_sec = now_sec + CLAIM_PERIODS * period_sec
+    def correct(
+        self, edit: Callable[[Message], Message | None], period_sec: float, now_sec: float
+    ) -> None:
+        """Send what `edit` makes of the controller's latest message, and of those that follow.
+
+        Where it gives None, as for a stop, the controller has the robot back.
+        """
+        self._period_sec, self.due_sec = period_sec, now_sec + CORRECTION_PERIODS * period_sec
+        self._edit = edit
+        self._send_corrected(now_sec)
+
+    def override(self, message: Message, period_sec: float, now_sec: float) -> None:
+        """Send a stop or a person's command, and withhold the controller's."""
+        self._period_sec, self.due_sec = period_sec, now_sec + CLAIM_PERIODS * period_sec
+        self._edit, self._corrected = None, False
         self._send(message)
 
     def release(self, now_sec: float) -> None:
@@ -44,6 +56,14 @@ class Switch(Generic[Message]):
         A stop or a person's command stays, unless the controller has just spoken.
         """
         fresh = now_sec - self._heard_sec <= CLAIM_PERIODS * self._period_sec
-        if self._latest is not None and (self._corrects or (self._withheld and fresh)):
+        if self._latest is not None and (self._corrected or (self._withheld and fresh)):
             self._send(self._latest)
-        self.due_sec, self._corrects, self._withheld = math.inf, False, False
+        self.due_sec, self._edit, self._corrected, self._withheld = math.inf, None, False, False
+
+    def _send_corrected(self, now_sec: float) -> None:
+        edited = self._edit(self._latest) if self._edit and self._latest is not None else None
+        if edited is None:
+            self.release(now_sec)
+        else:
+            self._corrected = True
+            self._send(edited)

@@ -16,8 +16,13 @@ _MOST_ENTRIES = 1024  # of an array that we grow
 
 
 def put(field: Field, message: Any, value: float) -> None:
-    """Set a number, or one angle of a quaternion with the other two kept."""
+    """As `change`, in a message that may not have room for the field yet."""
     _make_room(field, message)
+    change(field, message, value)
+
+
+def change(field: Field, message: Any, value: float) -> None:
+    """Set a number, or one angle of a quaternion with the other two kept."""
     if field.angle:
         _turn(field, message, value)
     else:
@@ -44,9 +49,9 @@ def put_constant(field: Field, message: Any, text: str) -> None:
 
 def at_every_point(field: Field, message: Any) -> list[Field]:
     """A field of a trajectory's first point stands for the same field of all its points."""
-    first, *rest = field.steps
-    if first != ("points", 0):
+    if field.steps[0] != ("points", 0) or len(message.points) == 1:
         return [field]
+    rest = field.steps[1:]
     return [replace(field, steps=(("points", n), *rest)) for n in range(len(message.points))]
 
 
