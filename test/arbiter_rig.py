@@ -65,7 +65,7 @@ class Rig:
             return sent if self._corrector.correct(sent) else None
 
         self._corrector.use(offset)
-        self.switch.correct(edit, PERIOD, self.now)
+        self.switch.correct(edit, offset.lasts_sec, self.now)
 
     def override(self, sent):
         if sent is None:

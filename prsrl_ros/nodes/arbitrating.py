@@ -44,6 +44,7 @@ class ArbitratingNode(ReportingNode):
         super().__init__(name, problem.settings)
         self._learner = InlineLearner(self, problem, worker) if worker else None
         self.running = False
+        self._ruled = bool(problem.task.rules)
         self._verdict: Verdict | None = None  # of this period
         self._shown = msg.Observation()  # this period's
         self._unpublished: list[tuple[msg.Observation, EpisodeResult | None]] = []
@@ -186,6 +187,8 @@ class ArbitratingNode(ReportingNode):
             self._publish_observations()
         self.show_teacher(self._shown)
         self._settle()
+        if self._verdict is None and self._driver is Source.LEARNER and self._ruled:
+            self.follow()  # this state's rules bind the last period's correction too
         if self._verdict is None or self._unpublished:
             self._deadline.reset()
 

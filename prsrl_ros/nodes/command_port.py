@@ -38,7 +38,7 @@ class CommandPort:
 
     def correct(self, offset: Offset) -> None:
         message, keep = self._correction, offset.keep
-        message.correction = doubles(offset.amount)
+        message.correction, message.lasts_sec = doubles(offset.amount), offset.lasts_sec
         message.low, message.high = map(doubles, (keep.low, keep.high) if keep else (EMPTY, EMPTY))
         self._overrides.publish(message)
 

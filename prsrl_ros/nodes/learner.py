@@ -86,6 +86,7 @@ class LockstepLearnerNode(LearnerNode):
         self._advice = checked_advice(reply.action, self._problem.spec, self._problem.task)
         if observation is self._latest:
             observation.advice = convert.doubles(self._advice)
+            observation.all_advice = reply.all_actions
             super()._on_observation(observation)
 
     def _act(self, choice: Choice) -> None:

@@ -100,7 +100,7 @@ class MultiplexerNode(Node):
             self._switch.release(self._now_sec())
         else:
             edit = partial(self._corrected, corrector)
-            self._switch.correct(edit, override.period_sec, self._now_sec())
+            self._switch.correct(edit, override.lasts_sec, self._now_sec())
 
     def _corrected(self, corrector: Corrector, data: bytes) -> Any:
         message = deserialize_message(data, self._type)

@@ -8,13 +8,14 @@ import numpy as np
 
 from prsrl_ros.learning.actor import Choice
 from prsrl_ros.learning.experience import EMPTY, Array, Observation, Source
+from prsrl_ros.learning.rules import Ruling
 from prsrl_ros.learning.task import Box
 from prsrl_ros.robot.advice import Advice, Presence
 from prsrl_ros.robot.offset import Offset
 from prsrl_ros.robot.rules import Rules
 
 STALL_PERIODS = 1.9  # a tick this long after the last means that a whole period was missed
-_CORRECTION_PERIODS = 2.0  # from its observation; the next one's deadline is always sooner
+_CORRECTION_PERIODS = 1.95  # from its observation; the next one's deadline is always sooner
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,8 @@ class Arbiter:
         self._zero: Array = np.zeros(rules.task.action_size)
         self._correction: Array = self._zero
         self._correction_ends_sec = -math.inf
-        self._keep: Box | None = None  # the learner's actions, in this period
+        self._ruling = Ruling()  # the user's rules that hold in this period
+        self._keep: Box | None = None  # where they keep the learner's actions
         self._reason = ""  # of the last decision
         self._driving = False  # our correction or our stop is what the robot last got
         self._person = (EMPTY, -math.inf)  # an action, and when it expires
@@ -84,6 +86,9 @@ class Arbiter:
     def open(self, observation: Observation, now_sec: float) -> None:
         """Start the period in which `observation` is answered. Its advice may still be to come."""
         self._observation, self._opened_sec, self.proposal = observation, now_sec, None
+        if self.rules.task.rules:
+            self._ruling = self.rules.task.rules.at(observation.state)
+            self._keep = _kept_by(self._ruling)
 
     def decide(self, now_sec: float, *, deadline: bool) -> Verdict | None:
         """Fix this period's correction, or give None while the advice or the learner may come."""
@@ -149,18 +154,23 @@ class Arbiter:
             return Verdict(advice, Source.TEACHER, "teacher_stops")
         if now_sec > self._correction_ends_sec:
             return Verdict(advice, Source.TEACHER, "learner_late")
-        return self._corrected(advice)
+        return self._corrected(advice, now_sec)
 
-    def _corrected(self, advice: Array) -> Verdict:
-        if self._correction.any():
-            rules = self.rules
-            offset = Offset(self._correction, self._keep)
-            action = offset.added_to(advice, rules.task.actions, rules.allowance)
-            self._correction = action - advice
-            if self._correction.any():
-                offset = Offset(self._correction, self._keep)
-                return Verdict(action, Source.LEARNER, self._reason, offset)
-        return Verdict(advice, Source.TEACHER, self._reason)
+    def _corrected(self, advice: Array, now_sec: float) -> Verdict:
+        """The user's rules come last, and so they beat the rate limits."""
+        if not self._correction.any():
+            return Verdict(advice, Source.TEACHER, self._reason)
+        limits = self.rules.task.actions, self.rules.allowance
+        action, reason = Offset(self._correction).added_to(advice, *limits), self._reason
+        if self._keep is not None and action is not None:
+            if broken := self._ruling.broken_by(action):
+                reason = self._reason = broken
+            action = Offset(self._correction, self._keep).added_to(advice, *limits)
+        if action is None or not (correction := action - advice).any():
+            return Verdict(advice, Source.TEACHER, reason)
+        self._correction = correction
+        offset = Offset(correction, self._keep, self._correction_ends_sec - now_sec)
+        return Verdict(action, Source.LEARNER, reason, offset)
 
     def _without_teacher(self) -> Verdict:
         """A controller's silence is passed on, unless it fell silent while we were driving."""
@@ -199,3 +209,10 @@ class Arbiter:
         gap_sec, self._awake_sec = now_sec - self._awake_sec, now_sec
         if gap_sec > STALL_PERIODS * self.rules.period_sec:
             self.advice.excuse(gap_sec - self.rules.period_sec, now_sec)
+
+
+def _kept_by(ruling: Ruling) -> Box | None:
+    if not ruling.rules:
+        return None
+    lows, highs = [rule.low for rule in ruling.rules], [rule.high for rule in ruling.rules]
+    return Box(np.max(lows, axis=0), np.min(highs, axis=0))

@@ -18,16 +18,22 @@ from prsrl_ros.robot.section import Section
 class Offset(NamedTuple):
     amount: Array  # (m,)
     keep: Box | None = None  # where the user's rules keep the learner's action
+    lasts_sec: float = 0.0
 
-    def added_to(self, advice: Array, bounds: Box, allowance: Allowance | None) -> Array:
-        """The bounds stop a correction, but never pull back advice that is beyond them."""
-        amount = self.amount
-        if allowance:
-            limit = allowance.limit(advice)
-            amount = np.minimum(np.maximum(amount, -limit), limit)
+    def added_to(self, advice: Array, bounds: Box, allowance: Allowance | None) -> Array | None:
+        """The learner's action, or None if the rules leave it none within its allowance.
+
+        The bounds stop a correction, but never pull back advice that is beyond them.
+        """
+        limit = allowance.limit(advice) if allowance else np.inf
+        amount = np.minimum(np.maximum(self.amount, -limit), limit)
         low, high = np.minimum(bounds.low, advice), np.maximum(bounds.high, advice)
         action = np.minimum(np.maximum(advice + amount, low), high)
-        return action if self.keep is None else self.keep.clip(action)
+        if self.keep is None:
+            return action
+        kept = self.keep.clip(action)
+        allowed = (kept == action) | (abs(kept - advice) <= limit)
+        return kept if self.keep.contains(kept) and allowed.all() else None
 
 
 class Corrector:
@@ -57,19 +63,20 @@ class Corrector:
         size, keep = len(self._bounds.low), offset.keep
         sound = len(offset.amount) == size and np.isfinite(offset.amount).all()
         if keep is not None:
-            sized = len(keep.low) == len(keep.high) == size
-            sound = sound and sized and np.isfinite(keep.clip(offset.amount)).all()
+            sound = sound and len(keep.low) == len(keep.high) == size
         if not sound:
             raise InputError(f"a correction must be {size} finite numbers, with a range for each")
         self._offset = offset
 
     def correct(self, message: Any) -> bool:
-        """Change the message, unless it is a stop or has no usable action. Says whether it did."""
+        """Change the message, unless it is a stop or cannot be corrected. Says whether it did."""
         try:
             advice = self._command.read(message)
             if self._allowance.is_stop(advice):
                 return False
             action = self._offset.added_to(advice, self._bounds, self._allowance)
+            if action is None:
+                return False
             self._command.correct(message, action, advice)
         except (InputError, ArithmeticError, AssertionError):  # a number that its field cannot hold
             return False

@@ -12,7 +12,7 @@ from prsrl_ros.robot.commands import Command
 from prsrl_ros.robot.offset import Offset
 from prsrl_ros.robot.rules import Rules
 from prsrl_ros.robot.stamps import advance_stamp, set_stamp
-from prsrl_ros.robot.switch import CLAIM_PERIODS, CORRECTION_PERIODS
+from prsrl_ros.robot.switch import CLAIM_PERIODS
 
 
 class Backing(Enum):
@@ -82,11 +82,7 @@ class Outlet:
             if len(verdict.action):
                 self._drive(self._composed(verdict), source, now_sec)
         elif verdict.offset is not None and self.backing is Backing.OURS:
-            age_sec = now_sec - self._sent_sec
-            in_force = (
-                self._ours is source and age_sec < CORRECTION_PERIODS * self._rules.period_sec
-            )
-            if not (Source.TEACHER in news and in_force):
+            if not (Source.TEACHER in news and self._ours is source):  # else it has done so
                 self._ours, self._sent_sec = source, now_sec
                 self._port.correct(verdict.offset)
         elif source in (Source.LEARNER, Source.FALLBACK):

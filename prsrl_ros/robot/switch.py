@@ -10,7 +10,6 @@ OVERRIDE_SUFFIX = "/override"
 """Appended to the robot's command topic, it names the topic on which a run claims the robot."""
 
 CLAIM_PERIODS = 2.5  # a run that sends nothing for this long has lost the robot
-CORRECTION_PERIODS = 1.9  # a correction lasts until the latest deadline of the next
 
 
 class Switch(Generic[Message]):
@@ -34,14 +33,13 @@ class Switch(Generic[Message]):
             self._send_corrected(now_sec)
 
     def correct(
-        self, edit: Callable[[Message], Message | None], period_sec: float, now_sec: float
+        self, edit: Callable[[Message], Message | None], lasts_sec: float, now_sec: float
     ) -> None:
         """Send what `edit` makes of the controller's latest message, and of those that follow.
 
         Where it gives None, as for a stop, the controller has the robot back.
         """
-        self._period_sec, self.due_sec = period_sec, now_sec + CORRECTION_PERIODS * period_sec
-        self._edit = edit
+        self._edit, self.due_sec = edit, now_sec + lasts_sec
         self._send_corrected(now_sec)
 
     def override(self, message: Message, period_sec: float, now_sec: float) -> None:
@@ -65,5 +63,5 @@ class Switch(Generic[Message]):
         if edited is None:
             self.release(now_sec)
         else:
-            self._corrected = True
+            self._corrected, self._withheld = True, False
             self._send(edited)
