@@ -85,7 +85,7 @@ def train(config: Path, out: Path) -> None:
     simulated = replace(
         problem,
         plant_factory=lambda _: _Simulated(problem.robot),
-        teacher_source=lambda state: state[2::5],
+        teacher_sources=(lambda state: state[2::5],),
     )
     *_, last = episodes(simulated.changed(episodes=WATCHED_EPISODES))
     own, most = last.knowledge.own, problem.task.most_correction
