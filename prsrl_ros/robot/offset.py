@@ -61,7 +61,7 @@ class Corrector:
 
     def use(self, offset: Offset) -> None:
         size, keep = len(self._bounds.low), offset.keep
-        sound = len(offset.amount) == size and np.isfinite(offset.amount).all()
+        sound = len(offset.amount) == size and bool(np.isfinite(offset.amount).all())
         if keep is not None:
             sound = sound and len(keep.low) == len(keep.high) == size
         if not sound:

@@ -81,7 +81,7 @@ class Signal:
         if self.kind is Kind.NUMBER:
             if isinstance(value, _NUMBERS) and abs(value) == math.inf:
                 limits = scans.reach(message, self.field.steps[-1][0])
-                value = limits[bool(value > 0)] if limits else value
+                value = limits[bool(value == math.inf)] if limits else value
             return self.field.number(value)
         self._check_kind(value)
         try:
