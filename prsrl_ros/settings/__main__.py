@@ -6,48 +6,49 @@ from prsrl_ros.settings.schema import Declaration
 
 _INTRODUCTION = f"""# Settings
 
-<!-- Made from the declarations by: python -m prsrl_ros.settings > docs/settings.md -->
+<!-- python -m prsrl_ros.settings > docs/settings.md -->
 
-A setting is `name:=value` for `ros2 launch` and for `prsrl`, `-p name:=value` for a node, and a
-keyword in Python. `9e-3`, `6` and `[1, 2]` mean the same by every route. A misspelt name is
-refused with the nearest one, and a run saves every effective value in its `settings.yaml`.
-
-Later sources beat earlier ones:
-
-1. the defaults below;
-2. the plant's own, in `config/<plant>.yaml`;
-3. the saved run's, with `resume` or `deploy`;
-4. the file given as `config:=FILE`, of at most {MAX_FILE_BYTES:,} bytes;
-5. arguments.
+Write a setting as `name:=value` for `ros2 launch` and `prsrl`, or as a keyword in Python. Arguments
+beat the file given as `config` (at most {MAX_FILE_BYTES:,} bytes), which beats a saved run's
+settings, then `config/<plant>.yaml`, then the defaults in parentheses below. The legal values
+follow each default.
 
 ```yaml
-/**:                      # or a node's name; a plain list of settings works too
+/**:
   ros__parameters:
-    sigma: 9e-3
-    teacher: pid.py:Pid   # looked for beside this file
+    teacher: pid.py:Pid  # found beside this file
     per_method:
       prsrl: {{eta: 5000}}  # for that method alone
 ```
 
-All the nodes of a run share its settings, so a section for one of them counts for all. `auto`
-leaves a value to be derived from the teacher's first episodes.
+All the nodes of a run share its settings. `auto` leaves a value for the run to derive.
 """
 
 
 def page() -> str:
     lines = [_INTRODUCTION]
     for title, declarations in GROUPS.items():
-        lines += [f"## {title}\n", "| name | type | default | meaning |", "|---|---|---|---|"]
-        lines += [*map(_row, declarations), ""]
+        lines += [f"## {title}\n", *map(_item, declarations), ""]
     return "\n".join(lines)
 
 
-def _row(declaration: Declaration) -> str:
+def _item(declaration: Declaration) -> str:
     rules, default = declaration.rules, declaration.default_text
-    symbol = f" ({rules.symbol})" if rules.symbol not in ("", declaration.name) else ""
-    notes = ". Can be changed live" * rules.live + ". Never from a file" * rules.argument_only
-    cells = (f"`{declaration.name}`{symbol}", declaration.kind, default and f"`{default}`")
-    return f"| {' | '.join(cells)} | {declaration.help}{notes}. |"
+    symbol = f", {rules.symbol}" * (rules.symbol not in ("", declaration.name))
+    facts = "; ".join(filter(None, (default and f"`{default}`", _range(declaration))))
+    head = f"`{declaration.name}`{symbol}{facts and f' ({facts})'}"
+    notes = " It can be changed live." * rules.live + " A file cannot set it." * rules.argument_only
+    return f"- {head}: {rules.description}.{notes}"
+
+
+def _range(declaration: Declaration) -> str:
+    """The legal values, with their unit."""
+    rules, text = declaration.rules, declaration.range
+    if rules.choices:
+        text = f"from {text}"
+    elif rules.at_least is not None and rules.at_most is not None:
+        text = f"{rules.at_least:,.10g} to {rules.at_most:,.10g}"
+    return f"{text} {rules.unit}".strip()
 
 
 if __name__ == "__main__":
