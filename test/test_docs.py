@@ -5,6 +5,7 @@ import re
 import pytest
 from graph_harness import ROOT
 
+from prsrl_ros.learning.supervisor import events
 from prsrl_ros.settings.__main__ import page
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*/*.md")]
@@ -33,3 +34,12 @@ def test_the_python_example_runs(tmp_path, monkeypatch):
         exec(block, names)
     assert names["row"].episode == 20
     assert names["action"][0] < 0
+
+
+def test_every_kind_of_event_is_explained():
+    kinds = [kind for name, kind in vars(events).items() if name.isupper() and name[0] != "_"]
+    text = (ROOT / "docs/explain.md").read_text("utf-8")
+    assert events.PROVED in kinds
+    for kind in kinds:
+        assert f"`{kind}`" in text
+        assert (f"**`{kind}`**" in text) == events.Event(kind, "").is_warning, kind
