@@ -10,7 +10,6 @@ from robot_mappings import REMOVED, message, rover
 from prsrl_ros.learning.actor import Choice
 from prsrl_ros.learning.experience import EMPTY, Ending, Observation, Source
 from prsrl_ros.learning.task import Box, Task
-from prsrl_ros.robot.advice import Presence
 from prsrl_ros.robot.allowance import Allowance
 from prsrl_ros.robot.arbiter import Arbiter
 from prsrl_ros.robot.offset import Corrector
@@ -37,11 +36,11 @@ def action_of(sent):
 class Rig:
     """The bridge's parts and the multiplexer's, joined by calls in the place of topics."""
 
-    def __init__(self, changes=NO_RATE_LIMIT, backing=Backing.NONE, streams=True):
+    def __init__(self, changes=NO_RATE_LIMIT, backing=Backing.NONE, streams=True, **task):
         config = rover(changes)
         bounds = Box(np.array(config.spec.action_low), np.array(config.spec.action_high))
         self.rules = Rules(
-            task=Task(actions=bounds, limits=UNIT, soft_limits=UNIT, scales=None),
+            task=Task(actions=bounds, limits=UNIT, soft_limits=UNIT, scales=None, **task),
             period_sec=PERIOD,
             stop=config.stop_command and np.array(config.stop_command),
             max_change=np.array(config.rate_limits) * PERIOD,
@@ -67,11 +66,11 @@ class Rig:
         self._corrector.use(offset)
         self.switch.correct(edit, offset.lasts_sec, self.now)
 
-    def override(self, sent):
+    def override(self, sent, *, corrects=False):
         if sent is None:
             self.switch.release(self.now)
         else:
-            self.switch.override(deepcopy(sent), PERIOD, self.now)
+            self.switch.override(deepcopy(sent), PERIOD, self.now, corrects=corrects)
 
     def time_ns(self):
         return round(self.now * 1e9)
@@ -88,12 +87,12 @@ class Rig:
             self.switch.hear_controller(deepcopy(sent), self.now)
         return self.hear(sent) if heard else None
 
-    def hear(self, sent):
-        self._outlet.hear_teacher(deepcopy(sent), self.now)
+    def hear(self, sent, teacher=0):
+        self._outlet.hear_teacher(deepcopy(sent), self.now, teacher)
         if np.isfinite(action_of(sent)).all():
-            self.arbiter.hear_teacher(action_of(sent), self.now, self.now)
+            self.arbiter.hear_teacher(action_of(sent), self.now, self.now, teacher)
         else:
-            self.arbiter.advice.refuse()
+            self.arbiter.advices[teacher].refuse()
         return self.follow() if self.rules.teacher_streams else None
 
     def follow(self):
@@ -101,17 +100,21 @@ class Rig:
         self._outlet.send(verdict, self.now)
         return verdict
 
-    def decide(self, correction, state=0.0, valid=True):
+    def decide(self, correction, state=0.0, valid=True, teacher=0):
         """`correction` is None from a late learner, and "gate" from one that calls the teacher."""
         arbiter = self.arbiter
-        advice = arbiter.advice.action if arbiter.presence(self.now) is Presence.LIVE else EMPTY
-        seen = (np.array([state]), 0.0, Ending.RUNNING, EMPTY, Source.NONE, PERIOD, valid, advice)
-        arbiter.open(Observation(1, 1, *seen), self.now)
+        seen = (np.array([state]), 0.0, Ending.RUNNING, EMPTY, Source.NONE, PERIOD, valid)
+        arbiter.advise(observation := Observation(1, 1, *seen), self.now)
+        arbiter.open(observation, self.now)
+        teacher *= bool(len(observation.all_advice))
+        advice = observation.advised_by(teacher).advice if teacher else observation.advice
         if isinstance(correction, str):
             arbiter.proposal = Choice(Source.TEACHER, "sigmoid", 0.0, 1.0, EMPTY)
         elif correction is not None and len(advice):
             action = np.resize(advice, len(correction)) + correction
             arbiter.proposal = Choice(Source.LEARNER, "known", 0.0, 0.0, action)
+        if teacher and arbiter.proposal:
+            arbiter.proposal.teacher, arbiter.proposal.advice = teacher, advice
         verdict = arbiter.decide(self.now, deadline=False) or arbiter.decide(
             self.now, deadline=True
         )

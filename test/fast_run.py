@@ -5,11 +5,9 @@ Unlike in real time, no message is late and an update takes no time.
 
 from recipes import stand_in
 
-from prsrl_ros.learning.experience import EMPTY
 from prsrl_ros.learning.methods import make_actor
 from prsrl_ros.learning.tracker import Tracker
 from prsrl_ros.plants.catalog import make_problem
-from prsrl_ros.robot.advice import Presence
 from prsrl_ros.robot.arbiter import Arbiter
 from prsrl_ros.robot.operation import Operation, Period
 from prsrl_ros.robot.outlet import Outlet
@@ -58,8 +56,7 @@ class FastRun:
             self._decide(period)
 
     def _advised(self, observation):
-        live = self.arbiter.presence(self.robot.time_sec) is Presence.LIVE
-        observation.advice = self.arbiter.advice.action if live else EMPTY
+        self.arbiter.advise(observation, self.robot.time_sec)
         return observation
 
     def _decide(self, period):

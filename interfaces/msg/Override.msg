@@ -1,7 +1,7 @@
 # From the bridge to the multiplexer: send this to the robot in the controller's place.
 
 uint8[] command     # a serialised message of the robot's type; empty gives the robot back
-bool corrects       # it is the controller's latest with a correction, which release takes back
+bool corrects       # it is another teacher's, which the controller's latest replaces in the end
 float64 period_sec  # of the bridge, by which the multiplexer tells that it is late
 
 float64[] correction  # in the place of a command: add this to the controller's actions

@@ -81,6 +81,7 @@ class Observation:
     def hear(self, advices: Sequence[Array | None]) -> None:
         """Take each teacher's advice, or None from one that is silent."""
         self.advice = next((advice for advice in advices if advice is not None), EMPTY)
+        self.all_advice = EMPTY
         if len(advices) > 1:
             silence = np.full(len(self.advice), np.nan)
             self.all_advice = np.concatenate([silence if a is None else a for a in advices])

@@ -20,7 +20,6 @@ from prsrl_ros.nodes.reporting import ReportingNode
 from prsrl_ros.nodes.teacher_feeds import TeacherFeed
 from prsrl_ros.plants.catalog import Problem
 from prsrl_ros.plants.tally import EpisodeResult
-from prsrl_ros.robot.advice import Presence
 from prsrl_ros.robot.arbiter import Arbiter, Verdict
 from prsrl_ros.robot.findings import Finding, Level, failures
 from prsrl_ros.robot.operation import Period
@@ -147,7 +146,7 @@ class ArbitratingNode(ReportingNode):
         self._ticks.cancel()
         self._deadline.cancel()
         self.arbiter.disarm("run_over")
-        if self._driver is Source.LEARNER:
+        if self._driver is Source.LEARNER or self.arbiter.teacher:
             self.follow()
         self._publish_observations()
 
@@ -170,11 +169,10 @@ class ArbitratingNode(ReportingNode):
 
     def _advised(self, observation: Observation) -> msg.Observation:
         """A teacher that streams has already advised. Any other is still to be asked."""
-        arbiter = self.arbiter
-        live = arbiter.presence(self.now_sec()) is Presence.LIVE
-        observation.advice = (
-            arbiter.advice.action if live and arbiter.rules.teacher_streams else EMPTY
-        )
+        if self.arbiter.rules.teacher_streams:
+            self.arbiter.advise(observation, self.now_sec())
+        else:
+            observation.hear([None])
         return convert.observation_message(observation, self.stamp())
 
     def _open_period(self, period: Period) -> None:
@@ -197,10 +195,11 @@ class ArbitratingNode(ReportingNode):
             self.follow()
         elif answered is not None and answered is self._shown:
             if not self.teacher.error:
-                advice = self._period.observation.advice = self.arbiter.advice.action
+                self.arbiter.advise(observation := self._period.observation, self.now_sec())
                 for message, _ in self._unpublished:
                     if message.state == self._shown.state:  # a slice ends where the next begins
-                        message.advice = convert.doubles(advice)
+                        message.advice = convert.doubles(observation.advice)
+                        message.all_advice = convert.doubles(observation.all_advice)
             self._publish_observations()
             self._settle()
 
@@ -272,8 +271,12 @@ class ArbitratingNode(ReportingNode):
             return
         self._untold, shown = False, self._shown
         grounds = self.arbiter.proposal or _NO_PROPOSAL
-        decision = replace(grounds, source=verdict.source, reason=verdict.reason)
+        decision = replace(
+            grounds, source=verdict.source, reason=verdict.reason, teacher=verdict.teacher
+        )
         self._decisions.publish(convert.decision_message(shown, decision))
         if len(advice := self._period.observation.advice) and self._advice.get_subscription_count():
-            teachers = replace(grounds, source=Source.TEACHER, reason="advice")
+            teachers = replace(
+                grounds, source=Source.TEACHER, reason="advice", teacher=0, advice=EMPTY
+            )
             self._advice.publish(convert.command_message(shown, teachers, advice))

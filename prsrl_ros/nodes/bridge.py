@@ -1,6 +1,7 @@
 """The bridge node: a real robot in the plant's place."""
 
 import time
+from functools import partial
 
 from prsrl_interfaces import msg
 from prsrl_ros.learning.experience import Array, Observation
@@ -35,8 +36,10 @@ class BridgeNode(ArbitratingNode):
         topic, actions = link.neighbours.command, settings.robot["action"]
         port = CommandPort(self, link.command_type, topic, rules.period_sec, actions)
         self._outlet = Outlet(robot.command, rules, link.command_type, port, copy_of)
-        if isinstance(link.teacher, TopicTeacher):
-            link.teacher.on_message = self._outlet.hear_teacher
+        for teacher in link.streams:
+            teacher.on_message = self._outlet.hear_teacher
+        for other in link.streams[1:]:
+            other.on_advice = partial(self._on_other_teacher, other)
         link.on_person = self._on_person
         self._resets = None
         if robot.reset_service:
@@ -144,6 +147,11 @@ class BridgeNode(ArbitratingNode):
         self._operation.allow(self._link.robot.reset_timeout_sec, self.now_sec())
         if trouble:
             self._on_trouble("reset_failed", trouble)
+
+    def _on_other_teacher(self, teacher: TopicTeacher, answered: object) -> None:
+        if teacher.error:  # it may have been a stop
+            self.controls.disarm("bad_advice", teacher.error)
+        self.follow()
 
     def _on_person(self, message: object, action: Array) -> None:
         self._outlet.hear_person(message, self.now_sec())

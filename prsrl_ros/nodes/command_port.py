@@ -42,9 +42,10 @@ class CommandPort:
         message.low, message.high = map(doubles, (keep.low, keep.high) if keep else (EMPTY, EMPTY))
         self._overrides.publish(message)
 
-    def override(self, message: Any) -> None:
+    def override(self, message: Any, *, corrects: bool = False) -> None:
         command = array("B", b"" if message is None else serialize_message(message))
-        self._overrides.publish(Override(command=command, period_sec=self._period_sec))
+        override = Override(command=command, corrects=corrects, period_sec=self._period_sec)
+        self._overrides.publish(override)
 
     def time_ns(self) -> int:
         return int(self._clock.now().nanoseconds)

@@ -85,7 +85,8 @@ class MultiplexerNode(Node):
         if override.correction:
             self._correct(override)
         elif override.command:
-            self._switch.override(override.command.tobytes(), override.period_sec, self._now_sec())
+            command, now_sec = override.command.tobytes(), self._now_sec()
+            self._switch.override(command, override.period_sec, now_sec, corrects=override.corrects)
         else:
             self._switch.release(self._now_sec())
         self._set_timeout()

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable
+from itertools import chain
 from typing import Any
 
 from sensor_msgs.msg import Joy
@@ -61,8 +62,12 @@ class RobotLink:
         if robot.deadman:
             AdaptiveSubscription(node, Topic(robot.deadman.topic, Joy), self._on_joy)
         self._buttons = RatingInputs(node, problem.settings, ratings, robot.deadman)
-        self.teacher = teacher = self._make_teacher(advise)
-        streamed = teacher.subscription.name if isinstance(teacher, TopicTeacher) else ""
+        self.streams = self._topic_teachers() if arbiter.rules.teacher_streams else []
+        """The teachers on topics, of which `teacher` is the first."""
+        self.teacher: TeacherFeed = (
+            self.streams[0] if self.streams else ServiceTeacher(node, problem, arbiter, advise)
+        )
+        streamed = self.streams[0].subscription.name if self.streams else ""
         self.neighbours = Neighbours(node, robot, streamed)
         sensors = {name for entry in robot.state for name in entry.whole.inputs}
         self._sensors = [
@@ -81,14 +86,15 @@ class RobotLink:
         self._buttons.adapt()
         for subscription in self._commanders.values():
             subscription.adapt()
+        for other in self.streams[1:]:
+            other.poll()
 
     def rivalry(self) -> str:
         """Every second source for something that we rely on, or nothing."""
         robot, teacher, neighbours = self.robot, self.teacher, self.neighbours
         rivals = [neighbours.rivalry(), *(sensor.rivalry() for sensor in self._sensors)]
-        if isinstance(teacher, TopicTeacher):
-            rivals.append(neighbours.second_publisher(teacher.subscription.name))
-        else:
+        rivals += [neighbours.second_publisher(each.subscription.name) for each in self.streams]
+        if not self.streams:
             ours = self._problem.settings.teacher_kind == "code"
             rivals.append(neighbours.second_server(teacher.name, respawns=ours))
         if robot.reset_service:
@@ -100,20 +106,29 @@ class RobotLink:
             *map(self.sensing.finding, self.robot.inputs),
             *self._state_findings(),
             *(Finding(Level.FAIL, text) for text in self.sampler.frame_mismatches()),
-            *self._teacher_findings(),
+            *chain(*map(self._teacher_findings, self.streams or [self.teacher])),
             *self._command_findings(),
             *self._buttons.findings(),
         ]
 
-    def _make_teacher(self, advise: str) -> TeacherFeed:
+    def _topic_teachers(self) -> list[TopicTeacher]:
         node, problem, robot = self._node, self._problem, self.robot
-        if not self._arbiter.rules.teacher_streams:
-            return ServiceTeacher(node, problem, self._arbiter, advise)
-        name = problem.settings.teacher_name or (robot.teacher.topic if robot.teacher else "")
-        if node.resolve_topic_name(name) == node.resolve_topic_name(robot.command.topic):
-            raise InputError(f"the teacher and robot.command are both on {name}: remap one")
-        topic = Topic(name, self.command_type)
-        return TopicTeacher(node, problem, self._arbiter, topic, robot.read_action)
+        settings, resolve = problem.settings, node.resolve_topic_name
+        first = settings.teacher_name or (robot.teacher.topic if robot.teacher else "")
+        others = [settings.changed(teacher=name).teacher_name for name in settings.other_teachers]
+        if resolve(first) == resolve(robot.command.topic):
+            raise InputError(f"the teacher and robot.command are both on {first}: remap one")
+        parts = filter(None, [robot.command, robot.human, robot.applied])
+        taken = {resolve(first), *(resolve(part.topic) for part in parts)}
+        for name in others:
+            if not name or resolve(name) in taken:
+                raise InputError(f"other_teachers: 'topic:{name}' must name a topic of its own")
+            taken.add(resolve(name))
+        topics = (Topic(name, self.command_type) for name in (first, *others))
+        return [
+            TopicTeacher(node, problem, self._arbiter, topic, robot.read_action, teacher)
+            for teacher, topic in enumerate(topics)
+        ]
 
     def _on_person(self, message: Any) -> None:
         if len(action := self._action_in(message, "human")):
@@ -155,8 +170,7 @@ class RobotLink:
             findings.append(Finding(Level.NOTE, "the state is beyond the soft limits"))
         return findings
 
-    def _teacher_findings(self) -> list[Finding]:
-        teacher = self.teacher
+    def _teacher_findings(self, teacher: TeacherFeed) -> list[Finding]:
         if not isinstance(teacher, TopicTeacher):
             return teacher.findings()
         topic = teacher.subscription

@@ -5,7 +5,10 @@ import time
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable
+from functools import partial
 from typing import Any
+
+import numpy as np
 
 from prsrl_interfaces.msg import Observation
 from prsrl_interfaces.srv import Advise
@@ -27,6 +30,7 @@ class TeacherFeed(ABC):
     """Checks each piece of advice, gives it to the arbiter, and then calls `on_advice`."""
 
     name: str
+    teacher = 0  # of several
 
     def __init__(self, node: RunNode, problem: Problem, arbiter: Arbiter) -> None:
         self.on_advice: Callable[[Observation | None], None] = lambda answered: None
@@ -48,11 +52,12 @@ class TeacherFeed(ABC):
     def _timing(self) -> Finding: ...
 
     def findings(self) -> list[Finding]:
-        presence = self._arbiter.presence(self._node.now_sec())
+        presence = self._presence()
         if presence is Presence.IDLE:
             return [Finding(Level.NOTE, f"the teacher is idle on {self._full_name}")]
         if presence in (Presence.GONE, Presence.UNREADABLE):
-            return [Finding(Level.FAIL, self.trouble)]
+            spare = self.teacher and presence is Presence.GONE
+            return [Finding(Level.NOTE if spare else Level.FAIL, self.trouble)]
         share = statistics.fmean(self._beyond)
         bounds = f"{share:.0%} of the teacher's actions are beyond the bounds"
         return [self._timing(), Finding(Level.NOTE if share else Level.OK, bounds)]
@@ -65,18 +70,21 @@ class TeacherFeed(ABC):
     def _full_name(self) -> str:
         return str(self._node.resolve_topic_name(self.name))
 
-    def _hear(self, read: Callable[[], Any], sent_sec: float) -> None:
+    def _presence(self) -> Presence:
+        return self._arbiter.presence(self._node.now_sec())
+
+    def _hear(self, read: Callable[[], Any], sent_sec: float, teacher: int) -> None:
         arbiter, bounds = self._arbiter, self._problem.task.actions
         try:
             advice = plausible_vector("teacher's action", read(), self._problem.spec.action_names)
         except (InputError, RunError) as error:
             self.error = f"{error} (on {self._full_name})"
-            arbiter.advice.refuse()
+            arbiter.advices[teacher].refuse()
         else:
             self.error = ""
             self._beyond.append(not bounds.contains(advice))
             advice = advice if arbiter.rules.transparent else bounds.clip(advice)
-            arbiter.hear_teacher(advice, sent_sec, self._node.now_sec())
+            arbiter.hear_teacher(advice, sent_sec, self._node.now_sec(), teacher)
 
 
 class ServiceTeacher(TeacherFeed):
@@ -98,17 +106,26 @@ class ServiceTeacher(TeacherFeed):
         self._client.poll()
 
     def _on_reply(self, observation: Observation, reply: Advise.Response) -> None:
-        def read() -> Any:
-            if reply.error:
-                raise RunError(reply.error)
-            return reply.action
-
         for shown, shown_sec, asked_at in self._shown:
             if shown is observation:
                 self._latencies.append(time.monotonic() - asked_at)
-                self._hear(read, shown_sec)
+                self._hear_each(reply, shown_sec)
                 self.on_advice(observation)
                 return
+
+    def _hear_each(self, reply: Advise.Response, sent_sec: float) -> None:
+        def read(teacher: int) -> Any:
+            if reply.error:
+                raise RunError(reply.error)
+            return actions[teacher]
+
+        count = len(self._arbiter.advices)
+        actions = np.reshape(reply.all_actions, (count, -1)) if count > 1 else [reply.action]
+        for teacher, advice in enumerate(self._arbiter.advices):
+            if count > 1 and not reply.error and np.isnan(actions[teacher]).all():
+                advice.refuse()
+            else:
+                self._hear(partial(read, teacher), sent_sec, teacher)
 
     def _timing(self) -> Finding:
         allowed = self._problem.settings.deadline * self._arbiter.rules.period_sec
@@ -130,11 +147,12 @@ class TopicTeacher(TeacherFeed):
         arbiter: Arbiter,
         topic: topics.Topic,
         read: Callable[[Any], Any],
+        teacher: int = 0,
     ) -> None:
         super().__init__(node, problem, arbiter)
-        self.name = topic.name
+        self.name, self.teacher = topic.name, teacher
         self.message: Any = None  # the latest
-        self.on_message: Callable[[Any, float], None] = lambda message, now_sec: None
+        self.on_message: Callable[[Any, float, int], None] = lambda *heard: None
         self._read = read
         self._arrivals = Arrivals(arbiter.rules.advice_max_age_sec)
         self.subscription = CommandSubscription(node, topic, self._on_message)
@@ -145,11 +163,15 @@ class TopicTeacher(TeacherFeed):
     def poll(self) -> None:
         self.subscription.adapt()
 
+    def _presence(self) -> Presence:
+        super()._presence()  # by which the arbiter excuses a stall of ours
+        return self._arbiter.advices[self.teacher].presence(self._node.now_sec())
+
     def _on_message(self, message: Any) -> None:
         self.message, now_sec = message, self._node.now_sec()
-        self._arrivals.note(now_sec, after_rest=self._arbiter.advice.at_rest)
-        self.on_message(message, now_sec)
-        self._hear(lambda: self._read(message), now_sec)
+        self._arrivals.note(now_sec, after_rest=self._arbiter.advices[self.teacher].at_rest)
+        self.on_message(message, now_sec, self.teacher)
+        self._hear(lambda: self._read(message), now_sec, self.teacher)
         self.on_advice(None)
 
     def _timing(self) -> Finding:

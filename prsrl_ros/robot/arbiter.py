@@ -2,7 +2,7 @@
 or the stop command."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,7 +10,8 @@ from prsrl_ros.learning.actor import Choice
 from prsrl_ros.learning.experience import EMPTY, Array, Observation, Source
 from prsrl_ros.learning.rules import Ruling
 from prsrl_ros.learning.task import Box
-from prsrl_ros.robot.advice import Advice, Presence
+from prsrl_ros.robot.advice import Presence
+from prsrl_ros.robot.advisers import Advisers
 from prsrl_ros.robot.offset import Offset
 from prsrl_ros.robot.rules import Rules
 
@@ -24,6 +25,7 @@ class Verdict:
     source: Source
     reason: str
     offset: Offset | None = None  # of the learner's action: what to add to further advice
+    teacher: int = 0  # of several, the one whose advice it rests on
 
 
 class Arbiter:
@@ -34,7 +36,11 @@ class Arbiter:
 
     def __init__(self, rules: Rules) -> None:
         self.rules = rules
-        self.advice = Advice(rules)
+        self._advisers = Advisers(rules)
+        self.advices = self._advisers.advices
+        self.teacher, self.advice = 0, self.advices[0]
+        """Of several teachers, the one that counts now, and its advice."""
+        self._chosen = 0  # by the learner, for as long as a correction would hold
         self.latch = "shadow"
         """Why only the teacher drives, or nothing once the learner is armed."""
         self.paused = False
@@ -49,7 +55,7 @@ class Arbiter:
         self._ruling = Ruling()  # the user's rules that hold in this period
         self._keep: Box | None = None  # where they keep the learner's actions
         self._reason = ""  # of the last decision
-        self._driving = False  # our correction or our stop is what the robot last got
+        self._driving = False  # the robot last got our correction, our stop or another teacher
         self._person = (EMPTY, -math.inf)  # an action, and when it expires
 
     @property
@@ -65,23 +71,33 @@ class Arbiter:
     def disarm(self, cause: str) -> None:
         self.latch = self.latch or cause
 
-    def hear_teacher(self, action: Array, sent_sec: float, now_sec: float) -> None:
+    def hear_teacher(
+        self, action: Array, sent_sec: float, now_sec: float, teacher: int = 0
+    ) -> None:
         self._wake(now_sec)
-        self.advice.hear(action, sent_sec)
+        self.advices[teacher].hear(action, sent_sec)
 
     def hear_person(self, action: Array, sent_sec: float) -> None:
         self._person = (action, sent_sec + self.rules.person_max_age_sec)
 
     def shift_clock(self, jump_sec: float) -> None:
-        self.advice.shift_clock(jump_sec)
+        for advice in self.advices:
+            advice.shift_clock(jump_sec)
         self._person = (self._person[0], self._person[1] + jump_sec)
         self._awake_sec += jump_sec
         self._correction_ends_sec = -math.inf
 
     def presence(self, now_sec: float) -> Presence:
-        """The teacher's."""
+        """That of the teacher who counts now."""
         self._wake(now_sec)
+        if len(self.advices) > 1:
+            self._turn_to_speaker(now_sec)
         return self.advice.presence(now_sec)
+
+    def advise(self, observation: Observation, now_sec: float) -> None:
+        """Write the advice that is live into `observation`."""
+        self._wake(now_sec)
+        observation.hear(self._advisers.offers(now_sec, armed=self.armed))
 
     def open(self, observation: Observation, now_sec: float) -> None:
         """Start the period in which `observation` is answered. Its advice may still be to come."""
@@ -97,26 +113,35 @@ class Arbiter:
         advised = bool(len(observation.advice))
         if not (advised or deadline or self.rules.teacher_streams or self._person_drives(now_sec)):
             return None
-        before = self._correction if now_sec <= self._correction_ends_sec else self._zero
+        in_time = now_sec <= self._opened_sec + self.rules.period_sec
+        calm = self.rules.task.soft_limits.contains(observation.state)
+        sound = proposal is not None and self._is_sound(proposal)
+        heeded = sound and in_time and calm and observation.valid
+        chosen = proposal.teacher if proposal and heeded else 0
+        holds = now_sec <= self._correction_ends_sec and chosen == self.teacher
+        before = self._correction if holds else self._zero
         if reason := self._veto() or ("" if observation.valid else "invalid_observation"):
             correction = self._zero
         elif not (advised and self.advice.steady):
             correction, reason = self._zero, "teacher_late"
-        elif not self.rules.task.soft_limits.contains(observation.state):
+        elif not calm:
             correction, reason = self._towards(self._zero, before), "soft_limits"
         elif proposal is None and not deadline:
             return None
-        elif proposal is None or now_sec > self._opened_sec + self.rules.period_sec:
+        elif proposal is None or not in_time:
             correction, reason = self._zero, "learner_late"
+        elif not sound:
+            correction, reason = self._zero, "bad_command"
         elif proposal.source is not Source.LEARNER:
             correction, reason = self._towards(self._zero, before), proposal.reason
-        elif (wanted := self._wanted(proposal, observation.advice)) is None:
-            correction, reason = self._zero, "bad_command"
         else:
+            wanted = self._wanted(proposal, observation.advice)
             correction, reason = self._towards(wanted, before), proposal.reason
             reason = "teacher_holds" if wanted.any() and not correction.any() else reason
-        self._correction, self._reason = correction, reason
         self._correction_ends_sec = self._opened_sec + _CORRECTION_PERIODS * self.rules.period_sec
+        self._chosen, self._reason = chosen, reason
+        self.presence(now_sec)
+        self._correction = correction if chosen == self.teacher else self._zero
         return self.command(now_sec)
 
     def command(self, now_sec: float) -> Verdict:
@@ -124,8 +149,11 @@ class Arbiter:
         verdict = self._choose(now_sec)
         if verdict.source is not Source.LEARNER:
             self._correction = self._zero
+        if self.teacher:
+            verdict = replace(verdict, teacher=self.teacher)
         if self.presence(now_sec) is not Presence.UNHEARD:
-            self._driving = verdict.source in (Source.LEARNER, Source.FALLBACK)
+            stands_in = verdict.source is Source.TEACHER and self.teacher > 0
+            self._driving = stands_in or verdict.source in (Source.LEARNER, Source.FALLBACK)
         return verdict
 
     def _choose(self, now_sec: float) -> Verdict:
@@ -136,7 +164,7 @@ class Arbiter:
         )
         if self._person_drives(now_sec):
             return Verdict(self._person[0], Source.HUMAN, "takeover")
-        if presence is Presence.GONE:
+        if presence is Presence.GONE or (self.teacher and self.rules.transparent and self._veto()):
             return self._without_teacher()
         if presence is Presence.UNREADABLE:
             self.disarm("bad_advice")
@@ -176,18 +204,29 @@ class Arbiter:
         """A controller's silence is passed on, unless it fell silent while we were driving."""
         self.disarm("teacher_missing")
         stop, last = self.rules.stop, self.advice.action
-        ours = self._driving and self.latch == "teacher_missing" and not self.paused
+        undisturbed = self.latch == "teacher_missing" and not self.paused
+        ours = self._driving and (undisturbed or self.teacher > 0)
         if stop is None or (self.rules.transparent and not ours):
             return Verdict(EMPTY, Source.NONE, "teacher_missing")
         action = np.where(np.isnan(stop), last, stop) if len(last) else stop
         return Verdict(action, Source.FALLBACK, "teacher_missing")
 
-    def _wanted(self, proposal: Choice, advice: Array) -> Array | None:
-        """The correction that the learner asks for, or None if its command is unsound."""
-        sized = len(proposal.action) == len(advice) and 0 <= proposal.teacher_weight <= 1
-        if not (sized and np.isfinite(proposal.action).all()):
-            return None
-        bounds = self.rules.task.actions
+    def _turn_to_speaker(self, now_sec: float) -> None:
+        """A correction is meant for one teacher's advice, and goes with that teacher."""
+        chosen = self._chosen if now_sec <= self._correction_ends_sec else 0
+        speaker = self._advisers.speaker(chosen, self.teacher, now_sec, armed=self.armed)
+        if speaker != self.teacher:
+            self.teacher, self.advice, self._correction = speaker, self.advices[speaker], self._zero
+
+    def _is_sound(self, proposal: Choice) -> bool:
+        vectors = [proposal.action] if proposal.source is Source.LEARNER else []
+        vectors += [proposal.advice] if proposal.teacher else []
+        known = proposal.teacher < len(self.advices) and 0 <= proposal.teacher_weight <= 1
+        return known and all(len(v) == len(self._zero) and np.isfinite(v).all() for v in vectors)
+
+    def _wanted(self, proposal: Choice, advice: Array) -> Array:
+        """The correction that the learner asks for."""
+        bounds, advice = self.rules.task.actions, proposal.advice if proposal.teacher else advice
         return bounds.clip(proposal.with_advice(advice)) - bounds.clip(advice)
 
     def _towards(self, wanted: Array, before: Array) -> Array:
@@ -208,7 +247,8 @@ class Arbiter:
         """We are called in every period, so a longer gap is a stall of our own."""
         gap_sec, self._awake_sec = now_sec - self._awake_sec, now_sec
         if gap_sec > STALL_PERIODS * self.rules.period_sec:
-            self.advice.excuse(gap_sec - self.rules.period_sec, now_sec)
+            for advice in self.advices:
+                advice.excuse(gap_sec - self.rules.period_sec, now_sec)
 
 
 def _kept_by(ruling: Ruling) -> Box | None:

@@ -42,10 +42,12 @@ class Switch(Generic[Message]):
         self._edit, self.due_sec = edit, now_sec + lasts_sec
         self._send_corrected(now_sec)
 
-    def override(self, message: Message, period_sec: float, now_sec: float) -> None:
-        """Send a stop or a person's command, and withhold the controller's."""
+    def override(
+        self, message: Message, period_sec: float, now_sec: float, *, corrects: bool = False
+    ) -> None:
+        """Send a stop, or a person's or another teacher's command, in the controller's place."""
         self._period_sec, self.due_sec = period_sec, now_sec + CLAIM_PERIODS * period_sec
-        self._edit, self._corrected = None, False
+        self._edit, self._corrected = None, corrects
         self._send(message)
 
     def release(self, now_sec: float) -> None:
