@@ -147,11 +147,11 @@ class Nav2Base(StandIn):
             self._next_goal_sec = self.time_sec + self._goal_rng.uniform(1, 3)
             yield "cmd_vel_controller", self._twist(np.zeros(2))
         else:
-            if self._gap() < HALT_GAP and math.isinf(self._person_leaves_sec):
+            if self.gap() < HALT_GAP and math.isinf(self._person_leaves_sec):
                 self._person_leaves_sec, self.halts = self.time_sec + 2, self.halts + 1
             if self.time_sec > self._person_leaves_sec:
                 self._person, self._person_leaves_sec = None, math.inf
-            yield "cmd_vel_controller", self._twist(self._route.pursue(position, yaw, self._gap()))
+            yield "cmd_vel_controller", self._twist(self._route.pursue(position, yaw, self.gap()))
 
     def _smooth_and_guard(self) -> Sent:
         timed_out = self.time_sec - self._wanted_sec > SMOOTHER_TIMEOUT_SEC
@@ -161,7 +161,7 @@ class Nav2Base(StandIn):
         step = MAX_ACCELERATION / RATE_HZ
         self._smoothed = wanted.clip(self._smoothed - step, self._smoothed + step)
         yield "cmd_vel_smoothed", self._twist(self._smoothed)
-        gap = self._gap()
+        gap = self.gap()
         guarded = self._smoothed * (0.0 if gap < STOP_ZONE else 0.5 if gap < SLOW_ZONE else 1.0)
         if guarded.any():
             self._moved_sec = self.time_sec
@@ -169,7 +169,7 @@ class Nav2Base(StandIn):
             self._applied, self._applied_sec = guarded, self.time_sec
             yield "cmd_vel", self._twist(guarded)
 
-    def _gap(self) -> float:
+    def gap(self) -> float:
         if self._person is None:
             return math.inf
         return abs(self._person - self._base.position) - PERSON_RADIUS

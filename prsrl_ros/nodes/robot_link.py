@@ -106,7 +106,7 @@ class RobotLink:
             *map(self.sensing.finding, self.robot.inputs),
             *self._state_findings(),
             *(Finding(Level.FAIL, text) for text in self.sampler.frame_mismatches()),
-            *chain(*map(self._teacher_findings, self.streams or [self.teacher])),
+            *chain(*map(self._teacher_findings, [self.teacher, *self.streams[1:]])),
             *self._command_findings(),
             *self._buttons.findings(),
         ]

@@ -6,6 +6,7 @@ import pytest
 pytest.importorskip("rclpy")
 from fast_run import FastRun
 from recipes import NAMES, Recipe
+from ruled_base import RULE, SLOW, speeds_near_people
 
 from prsrl_ros.learning.experience import Source
 from prsrl_ros.robot import Sampler
@@ -69,3 +70,10 @@ def test_the_base_does_twenty_goals_on_one_arming_whatever_the_learner_tries():
     assert len(waiting) > 500 and not any(verdict.action.any() for verdict in waiting)
     assert sum(verdict.source is Source.LEARNER for verdict in run.verdicts) > 2000
     assert sum(row.steps for row in run.checkpoint.rows) < len(run.verdicts) - 500
+
+
+def test_the_learner_slows_down_near_a_person_when_a_rule_says_so(tmp_path):
+    wild = {"method": "prsrl", "theta": 100, "sigma": 0.3, "tolerance": 1e3}
+    run, speeds = speeds_near_people(tmp_path, 2, 55, rules=RULE, **wild)
+    assert len(speeds) > 20 and max(speeds) == SLOW
+    assert (Source.LEARNER, "rule:slow_down") in {(v.source, v.reason) for v in run.verdicts}

@@ -65,8 +65,8 @@ class Regions:
         """Teachers count from 1, as users list them."""
         parts = []
         for low, high, teacher in zip(self.low, self.high, self.teachers, strict=True):
-            ends = [f"{names[i]} >= {low[i]:.3g}" for i in np.flatnonzero(low > -np.inf)]
-            ends += [f"{names[i]} < {high[i]:.3g}" for i in np.flatnonzero(high < np.inf)]
+            ends = [f"{names[i]} >= {low[i]:.3g}" for i in range(len(low)) if low[i] > -np.inf]
+            ends += [f"{names[i]} < {high[i]:.3g}" for i in range(len(high)) if high[i] < np.inf]
             where = f"where {' and '.join(ends)}" if ends else "everywhere"
             parts += [f"teacher {teacher + 1} {where}"] if teacher else []
         return "; ".join(parts + ["teacher 1 elsewhere"] * (0 in self.teachers))
@@ -76,7 +76,7 @@ def _divided(
     box: _Box, halves: Sequence[Array], teachers: Sequence[int], least: float, depth: int
 ) -> Iterator[_Box]:
     """Give the part of `box` that gains most to another teacher, and go on in both parts."""
-    inside = [
+    inside: list[Any] = [
         ((box.low <= half[:, _STATE]) & (half[:, _STATE] < box.high)).all(axis=1) for half in halves
     ]
     gain, entry, cut, below, teacher = max(
