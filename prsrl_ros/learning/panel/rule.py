@@ -43,6 +43,11 @@ class Panel:
     flown: tuple[Episode, ...] = ()  # the trial's latest, which are the method's first watching
 
     @property
+    def chooses(self) -> bool:
+        """Whether another teacher than the first has proved better anywhere."""
+        return bool(self.regions.teachers.any())
+
+    @property
     def eligible(self) -> list[int]:
         return [teacher for teacher in range(len(self.turns)) if teacher not in self.barred]
 
@@ -65,7 +70,7 @@ class Panelled(Supervised):
     def policy(self) -> PanelPlan:
         panel = self.panel
         if panel.settled:
-            return _with_regions(Supervised(self.own, self.standing).policy, panel.regions)
+            return self._as_chosen(Supervised(self.own, self.standing).policy)
         alone = Plan((), self.own.best)
         if panel.watched is None and panel.tested:
             return _with_regions(alone, panel.tested, Standard.of("", panel.first, *BEHIND_TEACHER))
@@ -75,7 +80,13 @@ class Panelled(Supervised):
 
     @cached_property
     def best(self) -> PanelPlan:
-        return _with_regions(Supervised(self.own, self.standing).best, self.panel.regions)
+        return self._as_chosen(Supervised(self.own, self.standing).best)
+
+    def _as_chosen(self, plan: Plan) -> PanelPlan:
+        """Even a proved choice is withdrawn when it falls behind the first teacher."""
+        panel = self.panel
+        standard = Standard.of("", panel.first, *BEHIND_TEACHER) if panel.chooses else None
+        return _with_regions(plan, panel.regions, standard)
 
 
 def _with_regions(plan: Plan, regions: Regions, standard: Standard | None = None) -> PanelPlan:
@@ -117,7 +128,7 @@ class Chooser:
         # While a run is not armed, the first teacher has the robot, and there is no choice.
         offered = episode.teachers is not None and (episode.teachers >= 0).mean() >= _OFFERED
         if panel.settled or not self._learning:
-            if not (offered or episode.failed or not panel.regions.teachers.any()):
+            if panel.chooses and not (offered or episode.failed):
                 return knowledge
             return self.around(self.supervisor.update(knowledge, episode, rng), panel)
 

@@ -17,7 +17,7 @@ DWELL = 5  # steps in another teacher's region before it takes over, so that a b
 @dataclass(frozen=True, kw_only=True)
 class PanelPlan(Plan):
     regions: Regions
-    standard: Standard | None = None  # the first teacher's, while the regions are not proved
+    standard: Standard | None = None  # the first teacher's
 
     def unguarded(self) -> "PanelPlan":
         return replace(self, rungs=super().unguarded().rungs, balance=None, standard=None)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from prsrl_ros.runs.report.plot import number
 from prsrl_ros.runs.report.run import Run
-from prsrl_ros.runs.report.verdict import PROVED, Verdict
+from prsrl_ros.runs.report.verdict import CHOICE, PROVED, Verdict
 from prsrl_ros.runs.summary import comparison, count
 from prsrl_ros.settings import DECLARED, GROUPS
 from prsrl_ros.settings.files import plain
@@ -23,7 +23,8 @@ def _result(run: Run, verdict: Verdict) -> Figure:
     """Under a supervisor a run is worth what it deploys, and not what it last tried."""
     if run.standing and not run.settings.deploy:
         if verdict.deploys != PROVED:
-            return Figure("Deployed policy", "none", "the teacher drives")
+            who = "the chosen teachers drive" if verdict.deploys == CHOICE else "the teacher drives"
+            return Figure("Deployed policy", "none", who)
         note = f"mean return in {count(verdict.policy.episodes, 'test episode')}"
         return Figure("Deployed policy", number(verdict.policy.mean), note, "learner")
     last = len(run.last_rows)

@@ -14,7 +14,9 @@ from prsrl_ros.runs.report.run import Run, mean
 from prsrl_ros.runs.summary import count, rounded
 
 PROVED, UNTESTED, TEACHER, UNKNOWN = "proved policy", "untested policy", "teacher", "unknown"
+CHOICE = "choice of teachers"
 _HEADLINES = {
+    CHOICE: "A deployment runs each teacher where it is best, with no learned correction.",
     PROVED: "A deployment runs a learned policy that has proved better than the teacher.",
     UNTESTED: "A deployment runs a learned policy that no supervisor has tested.",
     TEACHER: "A deployment runs only the teacher.",
@@ -62,6 +64,12 @@ def verdict_on(run: Run) -> Verdict:
         deploys, policy, grounds = _supervised(run, run.standing, teacher)
     else:
         deploys, policy, grounds = _unsupervised(run, teacher)
+    if run.knowledge and (choice := latest(run.journal, events.CHOSEN)):
+        deploys = CHOICE if deploys == TEACHER else deploys
+        chosen = f"The teachers were chosen in episode {choice.episode}: {choice.event.reason}."
+        grounds = [f'{chosen} "The teacher" now means that choice.', *grounds]
+    if run.settings.rules:
+        grounds.append(f"These rules bind the learner: {', '.join(run.settings.rules)}.")
     return Verdict(deploys, policy, teacher, grounds, _cautions(run, deploys))
 
 

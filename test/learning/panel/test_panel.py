@@ -5,15 +5,19 @@ from functools import cache
 import numpy as np
 import pytest
 
-from prsrl_ros import training
+from prsrl_ros import Learner, training
 from prsrl_ros.errors import InputError, RunError
 from prsrl_ros.learning.experience import EMPTY, Ending, Observation, Source
 from prsrl_ros.learning.panel.regions import Regions
 from prsrl_ros.learning.panel.selector import DWELL, PanelPlan, Selector
 from prsrl_ros.plants.catalog import make_problem
 from prsrl_ros.runs.checkpoint import Checkpoints
+from prsrl_ros.runs.report.sources import read_run
+from prsrl_ros.runs.report.verdict import verdict_on
 from prsrl_ros.settings.resolve import resolve
 from prsrl_ros.spec import Spec
+
+API = {"state_names": ["tide", "spray"], "action_low": [-1], "action_high": [1]}
 
 
 class Tide:
@@ -65,6 +69,27 @@ def test_the_choice_beats_either_teacher_alone_and_is_deployed_only_once_proved(
     alone = max(row.total_reward for row in run[-1].rows[:4])
     assert before == pytest.approx(alone, rel=0.05) and after > alone / 2
     assert "teacher 2 where state_0 < " in run[chosen].journal[-1].event.reason
+
+
+def test_a_proved_choice_is_withdrawn_when_the_other_teacher_goes_bad():
+    last = ebb_and_flood()[1][-1]
+    spoilt = problem_of(steady(0.5), steady(1.0), episodes=13, steps=800)
+    *_, after = training.episodes(spoilt, last)
+    assert "withdrawn" in kinds(after)[len(last.journal) :]
+    assert after.flight[0].teachers[:400].any() and not after.flight[0].teachers[400:].any()
+
+
+def test_explain_says_that_the_choice_is_what_is_deployed(tmp_path):
+    learner = Learner([steady(0.5), steady(-0.5)], **API, method="teacher", out=tmp_path / "run")
+    for seed in range(12):
+        tide = Tide()
+        action = learner.start(tide.reset(seed=seed)[0])
+        for _ in range(199):
+            action = learner.step(*tide.step(action)[:2])
+        learner.finish(*tide.step(action)[:2], failed=False)
+    learner.close()
+    headline, grounds, *_ = verdict_on(read_run(tmp_path / "run", "", in_detail=False)).sentences
+    assert "each teacher where it is best" in headline and "teacher 2 where tide < " in grounds
 
 
 def test_a_resume_is_exact_from_every_stage(tmp_path):
