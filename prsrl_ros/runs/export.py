@@ -166,13 +166,13 @@ def export(folder: RunFolder, out: Path) -> list[str]:
     verdict, policy = verdict_on(run), run.deployed
     if verdict.deploys == TEACHER:
         raise InputError(f"there is nothing to export. {' '.join(verdict.sentences)}")
+    if isinstance(run.knowledge, Panelled) and run.knowledge.panel.chooses:
+        raise InputError("a model cannot hold the run's choice among several teachers")
     if not isinstance(policy, GuidedPolicy):
         kind = "is of format 1" if run.settings.method == "guided" else "is of another method"
         raise InputError(f"only the guided method's correction is exported, and this policy {kind}")
     if run.settings.rules:
         raise InputError("a model cannot hold the run's rules, so its commands could break them")
-    if isinstance(run.knowledge, Panelled) and run.knowledge.panel.regions.teachers.any():
-        raise InputError("a model cannot hold the run's choice among several teachers")
     _check_replaceable(onnx, out)
 
     spec = run.spec

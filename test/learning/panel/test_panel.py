@@ -75,8 +75,8 @@ def test_a_proved_choice_is_withdrawn_when_the_other_teacher_goes_bad():
     last = ebb_and_flood()[1][-1]
     spoilt = problem_of(steady(0.5), steady(1.0), episodes=13, steps=800)
     *_, after = training.episodes(spoilt, last)
-    assert "withdrawn" in kinds(after)[len(last.journal) :]
-    assert after.flight[0].teachers[:400].any() and not after.flight[0].teachers[400:].any()
+    (step,) = (e.step for episode, e in after.journal if (episode, e.kind) == (13, "withdrawn"))
+    assert after.flight[0].teachers[:step].any() and not after.flight[0].teachers[step:].any()
 
 
 def test_explain_says_that_the_choice_is_what_is_deployed(tmp_path):
@@ -88,7 +88,7 @@ def test_explain_says_that_the_choice_is_what_is_deployed(tmp_path):
             action = learner.step(*tide.step(action)[:2])
         learner.finish(*tide.step(action)[:2], failed=False)
     learner.close()
-    headline, grounds, *_ = verdict_on(read_run(tmp_path / "run", "", in_detail=False)).sentences
+    headline, grounds, *_ = verdict_on(read_run(tmp_path / "run", "", in_detail=True)).sentences
     assert "each teacher where it is best" in headline and "teacher 2 where tide < " in grounds
 
 
