@@ -13,7 +13,7 @@ import numpy as np
 import prsrl_ros
 from benchmarks import ledger
 
-STEPS, EPISODES = 600, 30
+STEPS, EPISODES = 600, 40
 EVALUATION = range(10**6, 10**6 + 10)
 GAINS = {"gentle": 1.5, "firm": 3.0}
 Act = Callable[[np.ndarray, float], np.ndarray]

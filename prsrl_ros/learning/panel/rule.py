@@ -26,7 +26,8 @@ from prsrl_ros.learning.task import Task
 
 _ROUNDS = 2  # of watching and testing, after which the first teacher stays
 _TURNS = 2  # of each teacher in a round
-_LONGEST_TRIAL = 10  # episodes
+_TRIAL, _LONGEST_TRIAL = 10, 24  # episodes; only a trial at promising odds outlasts the first
+_PROMISING = 5.0
 _OFFERED = 0.9  # of an episode's steps, in which there must have been a choice
 
 
@@ -177,7 +178,8 @@ class Chooser:
         flown = (*panel.flown, episode)[-WATCHED_EPISODES:]
         trial = (*panel.trial, outcome)
         comparison = Comparison(trial, panel.first)
-        if len(trial) > 1 and (odds := evidence(comparison)) >= _ROUNDS / FALSE_PROOF:
+        odds = evidence(comparison) if len(trial) > 1 else 1.0
+        if odds >= _ROUNDS / FALSE_PROOF:
             ours, theirs = (returns.mean() for returns in comparison.fair_returns)
             reason = (
                 f"{panel.tested.text(self._task.state_names)}: {ours:.4g} over {len(trial)} "
@@ -185,7 +187,8 @@ class Chooser:
             )
             panel = replace(panel, regions=panel.tested, settled=True, trial=trial, flown=flown)
             return panel, [Event(events.CHOSEN, reason)]
-        if len(trial) >= _LONGEST_TRIAL or (len(trial) > 2 and comparison.lead[0] <= 0):
+        patience = _LONGEST_TRIAL if odds >= _PROMISING else _TRIAL
+        if len(trial) >= patience or (len(trial) > 2 and comparison.lead[0] <= 0):
             return self._unproved(panel, [], "the lead of the choice of teachers may be chance")
         return replace(panel, trial=trial, flown=flown), []
 
