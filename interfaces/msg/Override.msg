@@ -6,6 +6,7 @@ float64 period_sec  # of the bridge, by which the multiplexer tells that it is l
 
 float64[] correction  # in the place of a command: add this to the controller's actions
 float64 lasts_sec     # with a correction: how long it holds, unless another comes
+float64 max_age_sec   # with a correction: the oldest message of the controller that may get it
 string actions        # with a correction: robot.action as JSON, for their fields and limits
 float64[] low         # with a correction: the bounds that the user's rules now set, if any
 float64[] high
