@@ -4,6 +4,17 @@ They are for study and comparison. Nothing else in prsrl_ros imports this packag
 """
 
 from prsrl_ros.tabular.loop import METHODS, Run, learn
+from prsrl_ros.tabular.relational import GUIDANCE, BlocksRun, learn_blocks
 from prsrl_ros.tabular.world import WORLDS, Outcome, World
 
-__all__ = ["METHODS", "WORLDS", "Outcome", "Run", "World", "learn"]
+__all__ = [
+    "GUIDANCE",
+    "METHODS",
+    "WORLDS",
+    "BlocksRun",
+    "Outcome",
+    "Run",
+    "World",
+    "learn",
+    "learn_blocks",
+]

@@ -2,10 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
-from prsrl_ros.errors import unknown
+from prsrl_ros.errors import InputError, unknown
 from prsrl_ros.settings.schema import Declaration, setting
+from prsrl_ros.tabular.blocks import FEWEST_BLOCKS, GOALS, MOST_BLOCKS
+
+T = TypeVar("T")
 
 
 def _share(default: float, description: str) -> float:
@@ -37,13 +40,41 @@ class Options:
     safety: float = _share(0.98, "moldovan: least chance of being able to return to the start")
 
 
-DECLARED = {
-    f.name: Declaration(f.name, f.type, cast(Any, f.default_factory)(), f.metadata["rules"])
-    for f in fields(Options)
-}
+@dataclass(frozen=True, kw_only=True)
+class BlocksOptions:
+    goal: str = setting("on", "one tower, all on the floor, or A on B", choices=tuple(GOALS))
+    blocks: tuple[float, ...] = setting(
+        (3, 4), "sizes of the worlds to learn in", at_least=FEWEST_BLOCKS, at_most=MOST_BLOCKS
+    )
+    test_blocks: int = setting(
+        6, "size of the world to be scored in", at_least=FEWEST_BLOCKS, at_most=MOST_BLOCKS
+    )
+    moves: int = setting(100, "moves in all, the teacher's included", at_least=1, at_most=10_000)
+    steps: int = setting(20, "most moves in an episode", at_least=1)
+    seed: int = setting(0, "fixes the whole run", at_least=0)
+    gamma: float = setting(0.9, "discount", at_least=0.1, at_most=0.999)
+    temperature: float = setting(0.2, "Boltzmann temperature", at_least=1e-6)
+    traces: int = setting(10, "traces_first: the teacher's episodes", at_least=1)
+    trace_every: int = setting(2, "interleaved: one episode in so many is a trace", at_least=1)
+
+    def __post_init__(self) -> None:
+        if not self.blocks or any(size % 1 for size in self.blocks):
+            raise InputError(f"blocks must be whole numbers such as 3,4, not {list(self.blocks)}")
+
+
+def declarations(kind: type) -> dict[str, Declaration]:
+    return {
+        f.name: Declaration(f.name, f.type, cast(Any, f.default_factory)(), f.metadata["rules"])
+        for f in fields(kind)
+    }
+
+
+def parse_as(kind: type[T], values: Mapping[str, object]) -> T:
+    declared = declarations(kind)
+    for name in values.keys() - declared.keys():
+        raise unknown("setting", name, declared)
+    return kind(**{name: declared[name].parse(value) for name, value in values.items()})
 
 
 def parse_options(values: Mapping[str, object]) -> Options:
-    for name in values.keys() - DECLARED.keys():
-        raise unknown("setting", name, DECLARED)
-    return Options(**{name: DECLARED[name].parse(value) for name, value in values.items()})
+    return parse_as(Options, values)
