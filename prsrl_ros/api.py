@@ -16,6 +16,7 @@ from prsrl_ros.learning.supervisor.events import Event
 from prsrl_ros.plants.catalog import make_problem
 from prsrl_ros.plants.contract import TeacherSource
 from prsrl_ros.plants.plausible import plausible_vector
+from prsrl_ros.plants.ratings import is_rating
 from prsrl_ros.plants.simulation import Simulation
 from prsrl_ros.runs.checkpoint import Checkpoints
 from prsrl_ros.runs.episode_log import Row
@@ -36,14 +37,15 @@ _UNLIMITED = {name: DECLARED[name].rules.at_most for name in ("episodes", "steps
 class Learner:
     """Gives an action for each state that you show it, and learns when an episode is finished.
 
-    `teacher` is a function of the state, or a class with `advise(state, dt, applied)`. Names and
-    units are for events, reports and exports. Other keywords are settings.
+    `teacher` is a function of the state, a class with `advise(state, dt, applied)`, or a list of
+    those to choose among. Names and units are for events, reports and exports. Other keywords are
+    settings.
     With `out` or `resume`, the run is saved after each episode.
     """
 
     def __init__(
         self,
-        teacher: TeacherSource,
+        teacher: TeacherSource | Sequence[TeacherSource],
         *,
         state_size: int | None = None,
         action_low: Sequence[float],
@@ -65,8 +67,9 @@ class Learner:
             action_units=action_units,
         )
         self._plant = _Relay(spec)
-        resolved = resolve({"plant": "gym", **_UNLIMITED, **settings})
+        resolved = resolve({"plant": "gym", "other_teachers": (), **_UNLIMITED, **settings})
         self._problem = make_problem(resolved, lambda _: self._plant, teacher)
+        self._problem.make_teacher()  # so that a bad one is refused before anything is written
         self._checkpoints = Checkpoints(self._problem)
         self._resources = ExitStack()
         if resolved.out or resolved.resume:
@@ -111,6 +114,14 @@ class Learner:
             keep(self._checkpoints, self._folder, self._checkpoint)
             self._page.update()
         return self._checkpoint.last_row
+
+    def rate(self, rating: int) -> None:
+        """Take a person's "good" (1) or "bad" (-1), as soon as it is given."""
+        if self._problem.settings.rating == "none":
+            raise InputError("rate needs a learner with rating='alone' or rating='added'")
+        if not is_rating(rating):
+            raise InputError(f"a rating is 1 for good or -1 for bad, not {rating!r}")
+        self._simulation.ratings.hear(rating)
 
     def close(self) -> None:
         """Write the report, and let go of the run folder."""

@@ -45,9 +45,8 @@ class Method:
 
 
 def _guided(settings: Settings, task: Task) -> Improver[Any]:
-    if settings.rating == "none":
-        return GuidedImprover(settings, task, make_criterion(settings))
-    return RatedImprover(settings, task, make_criterion(settings), task.period_sec)
+    improver = GuidedImprover if settings.rating == "none" else RatedImprover
+    return improver(settings, task, make_criterion(settings))
 
 
 METHODS: dict[str, Method] = {
@@ -87,9 +86,6 @@ def make_improver(settings: Settings, task: Task) -> Improver[Any]:
 def restored(improver: Improver[Any], saved: Knowledge) -> Knowledge:
     """A checkpoint's knowledge as `improver` needs it, whichever gates and supervisor it had."""
     panel = saved.panel if isinstance(saved, Panelled) else None
-    before = len(panel.turns) if panel else 1
-    if before != (now := improver.teachers if isinstance(improver, Chooser) else 1):
-        raise InputError(f"the saved run had {before} teacher(s), and this one has {now}")
     saved = saved if isinstance(saved, Supervised) else Supervised(saved, Standing())
     if isinstance(improver, Chooser):
         return improver.around(_resumed(improver.supervisor, saved), panel)

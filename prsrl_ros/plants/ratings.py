@@ -18,7 +18,7 @@ class Ratings:
     alone: bool = False  # the plant's own reward is then hidden from everything downstream
     takeover_is_bad: bool = False
     _net: float = 0.0
-    _driver: Source = Source.NONE
+    _is_ours: bool = False  # whether the run has driven, armed, since a person last did
 
     @classmethod
     def of(cls, settings: Settings) -> "Ratings":
@@ -32,10 +32,15 @@ class Ratings:
         """What was pressed between steps, as in a reset, is about no step."""
         self._net = 0.0
 
-    def stamp(self, observation: Observation) -> None:
-        """Give a step's observation what was heard since the last."""
-        before, self._driver = self._driver, observation.applied_by
-        taken = self._driver is Source.HUMAN and before in (Source.TEACHER, Source.LEARNER)
+    def stamp(self, observation: Observation, armed: bool = True) -> None:
+        """Give a step's observation what was heard since the last.
+
+        A person who pauses while the run stays disarmed has still taken over only once.
+        """
+        driver = observation.applied_by
+        taken = driver is Source.HUMAN and self._is_ours
+        drove = armed and driver in (Source.TEACHER, Source.LEARNER)
+        self._is_ours = drove or (self._is_ours and not taken)
         observation.rating, self._net = self._net - (taken and self.takeover_is_bad), 0.0
         if self.alone:
             observation.reward = 0.0

@@ -62,7 +62,7 @@ class Simulation:
         )
         if self._rater:
             self.ratings.hear(self._rater.rate(observation))
-        self.ratings.stamp(observation)
+        self.ratings.stamp(observation, armed)
         tally.add(observation, armed)
         return observation
 

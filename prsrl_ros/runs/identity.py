@@ -1,6 +1,7 @@
 """What a checkpoint or a bag was made for, so that it is never used for anything else."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from types import SimpleNamespace
@@ -22,6 +23,7 @@ def header(problem: Problem) -> dict[str, Any]:
         "package_version": version("prsrl_ros"),
         "method": problem.settings.method,
         "teacher": problem.settings.teacher,
+        "teachers": problem.task.teachers,
         "spec": {
             name: list(value) if isinstance(value, tuple) else value
             for name, value in vars(problem.spec).items()
@@ -37,6 +39,8 @@ def check_format(path: Path, saved: Mapping[str, Any]) -> None:
 
 def check_fit(path: Path, saved: Mapping[str, Any], problem: Problem) -> None:
     """Refuse what was made with other fields, units, bounds, rate or topics, naming them."""
+    if (had := _teachers(saved)) != (has := problem.task.teachers):
+        raise InputError(f"{path} had {had} teacher(s), and this run has {has}")
     before, now = (one["spec"] | one["sources"] for one in (saved, header(problem)))
     differences = [
         f"{name} was {before.get(name)} and is now {now.get(name)}"
@@ -52,4 +56,10 @@ def saved_problem(settings: Settings, saved: Mapping[str, Any]) -> Problem:
     if settings.plant == "hardware":
         return make_problem(settings)
     plant = cast(Plant, SimpleNamespace(spec=Spec.from_plain(saved["spec"])))
-    return make_problem(settings, lambda _: plant)
+    problem = make_problem(settings, lambda _: plant)
+    # Teachers that were given in Python are in no setting.
+    return replace(problem, task=replace(problem.task, teachers=_teachers(saved)))
+
+
+def _teachers(saved: Mapping[str, Any]) -> int:
+    return int(saved.get("teachers", 1))

@@ -11,38 +11,55 @@ from typing import Any
 from prsrl_ros.errors import InputError
 from prsrl_ros.settings import Settings
 
-CODE = ("teacher", "failure", "env")
+CODE = ("teacher", "other_teachers", "failure", "env", "rater")
 """The settings that can name a file or a module."""
 
 
 def code_copies(settings: Settings, folder: Path) -> dict[Path, Path]:
     """Where in the run folder each FILE.py that the settings name is kept."""
-    files = {name: Path(getattr(settings, name).rpartition(":")[0]) for name in CODE}
-    return {
-        folder / name / file.name: file
-        for name, file in files.items()
-        if file.suffix == ".py" and file.is_file()
+    files = {
+        copy: Path(reference.rpartition(":")[0])
+        for name in CODE
+        for copy, reference in _references(name, getattr(settings, name), folder)
     }
+    return {copy: file for copy, file in files.items() if file.suffix == ".py" and file.is_file()}
 
 
 def check_inherited_code(name: str, saved: Mapping[str, Any], folder: Path) -> None:
     """A folder may be anyone's, so all that it can name is code that the user had already."""
-    reference = saved.get(name, "")
-    place, _, attribute = reference.rpartition(":")
+    foreign, usable = [], []
+    for copy, reference in _references(name, saved.get(name, ""), folder):
+        place, _, attribute = reference.rpartition(":")
+        if not _is_users_code(reference, folder, saved.get("out", "")):
+            foreign.append(place)
+        is_gone = place.endswith(".py") and copy.is_file() and not Path(place).is_file()
+        usable.append(f"{copy}:{attribute}" if is_gone else reference)
+    if foreign:
+        raise InputError(
+            f"{folder} names the code {', '.join(foreign)}, which is not run unasked, as a run "
+            "folder may be someone else's. "
+            f"If you trust it, name it yourself: {name}:={','.join(usable)}"
+        )
+
+
+def _references(name: str, value: str | tuple[str, ...], folder: Path) -> list[tuple[Path, str]]:
+    """Each with the place for a copy of its file. Those of a list may share a name."""
+    marked = {"": value} if isinstance(value, str) else {f"{i}_": x for i, x in enumerate(value, 1)}
+    return [
+        (folder / name / f"{mark}{Path(reference.rpartition(':')[0]).name}", reference)
+        for mark, reference in marked.items()
+    ]
+
+
+def _is_users_code(reference: str, folder: Path, made_in: str) -> bool:
+    """Or no code at all."""
+    place = reference.rpartition(":")[0]
     if not place or reference.partition(":")[0].lower() in ("service", "topic"):
-        return
+        return True
     if place.endswith(".py"):
-        file, copy = Path(place), folder / name / Path(place).name
-        if file.is_absolute() and file.is_file() and _is_users_own(file, folder):
-            return
-        if copy.is_file() and not file.is_file():
-            reference = f"{copy}:{attribute}"
-    elif _is_users_module(place.partition(".")[0], folder, saved.get("out", "")):
-        return
-    raise InputError(
-        f"{folder} names the code {place}, which is not run unasked, as a run folder may be "
-        f"someone else's. If you trust it, name it yourself: {name}:={reference}"
-    )
+        file = Path(place)
+        return file.is_absolute() and file.is_file() and _is_users_own(file, folder)
+    return _is_users_module(place.partition(".")[0], folder, made_in)
 
 
 def _is_users_module(top: str, folder: Path, made_in: str) -> bool:

@@ -16,15 +16,13 @@ class RatingSettings:
 
     rating: str = setting(
         "none",
-        "Whether a person's good and bad are the reward alone, or are added to the plant's",
+        "How a person's good and bad enter the reward",
         choices=("none", "alone", "added"),
     )
-    rating_weight: float = setting(
-        1.0, "If added: what a step gains if it is good, and loses if it is bad", above=0
-    )
+    rating_weight: float = setting(1.0, "If added: the reward of a good step", above=0)
     reaction_sec: tuple[float, ...] = setting(
         (0.2, 0.8),
-        "The soonest and the latest that a rating follows what it is about",
+        "The rater's shortest and longest delay",
         unit="s",
         at_least=0,
         at_most=3600,
@@ -32,8 +30,8 @@ class RatingSettings:
     joy_topic: str = setting("", "A sensor_msgs/Joy topic whose buttons give ratings")
     good_button: int = setting(0, "Its button for good", at_least=0, at_most=255)
     bad_button: int = setting(1, "Its button for bad", at_least=0, at_most=255)
-    takeover_is_bad: bool = setting(False, "Count each takeover by a person as one bad")
-    rater: str = setting("", "Code that rates a simulated plant's states, as FILE.py:NAME")
+    takeover_is_bad: bool = setting(False, "Count each takeover as one bad")
+    rater: str = setting("", "FILE.py:NAME that rates a simulated plant")
 
 
 def check_rating(settings: "Settings") -> None:

@@ -7,13 +7,16 @@ from typing import Any
 
 from prsrl_ros.errors import InputError
 from prsrl_ros.settings import DECLARED, Settings, parse
-from prsrl_ros.settings.files import read_parameters
+from prsrl_ros.settings.files import read_parameters, read_yaml
 from prsrl_ros.settings.kept_code import CODE, check_inherited_code
+from prsrl_ros.settings.rating import check_rating
 from prsrl_ros.settings.saved_run import check_changes, check_without_graph
 from prsrl_ros.settings.schema import as_section
 from prsrl_ros.share import share_path
 
 SETTINGS_FILE = "settings.yaml"
+FILE_NAMING = ("teacher", "other_teachers", "failure", "rater")
+"""The settings that can be FILE.py:NAME."""
 _PER_METHOD = "per_method"
 _HARDWARE_ONLY = ("use_sim_time", "armed")
 
@@ -36,7 +39,7 @@ def resolve(
 
     Unless the caller `runs_code` of the settings, a saved run may name any.
     """
-    given = parse(arguments)
+    given = parse(_with_map_read(arguments))
     if given.get("config"):
         files = [*files, Path(given["config"]).expanduser()]
     layers = [_read(path, given.get("namespace")) for path in files] + [given]
@@ -77,6 +80,18 @@ def for_evaluation(run: str | Path, given: Mapping[str, object]) -> Settings:
     return settings
 
 
+def _with_map_read(arguments: Mapping[str, object]) -> Mapping[str, object]:
+    """As an argument, `transfer_map` may name a file, with or without that heading."""
+    named = arguments.get("transfer_map")
+    if not isinstance(named, str | Path) or str(named).lstrip()[:1] in ("", "{"):
+        return arguments
+    if not (path := Path(named).expanduser()).is_file():
+        raise InputError(f"transfer_map must be a YAML file or a mapping in braces, not '{named}'")
+    written = read_yaml(path)
+    is_headed = list(written) == ["transfer_map"]
+    return {**arguments, **(written if is_headed else {"transfer_map": written})}
+
+
 def _last(layers: Sequence[Mapping[str, Any]], name: str) -> Any:
     return next(
         (layer[name] for layer in reversed(layers) if name in layer), DECLARED[name].default
@@ -93,7 +108,7 @@ def _read(path: Path, namespace: str | None, *, anchor: bool = True) -> dict[str
             for name in layer:
                 if DECLARED[name].rules.argument_only:
                     raise InputError(f"{name} can only be an argument, {name}:=...")
-            for name in layer.keys() & {"teacher", "failure"} if anchor else ():
+            for name in layer.keys() & set(FILE_NAMING) if anchor else ():
                 layer[name] = anchored(layer[name], path.parent)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
@@ -112,8 +127,10 @@ def _inherited(folder: Path, resuming: bool, unnamed: Iterable[str]) -> dict[str
     return {name: value for name, value in saved.items() if not DECLARED[name].rules.once}
 
 
-def anchored(reference: str, folder: Path) -> str:
-    """Make the file in `FILE.py:NAME` absolute: beside `folder` if it is there."""
+def anchored(reference: str | Sequence[str], folder: Path) -> Any:
+    """Make the file in each `FILE.py:NAME` absolute: beside `folder` if it is there."""
+    if not isinstance(reference, str):
+        return tuple(anchored(each, folder) for each in reference)
     file, _, name = reference.rpartition(":")
     if not file.endswith(".py"):
         return reference
@@ -145,10 +162,13 @@ def _consistent(settings: Settings) -> Settings:
             f"transfer carries a correction, which method {settings.method} does not have: "
             "use method:=guided, or give a recorded run as recordings:=DIR"
         )
+    check_rating(settings)
     return settings.changed(
         namespace=namespace,
         realtime=settings.realtime or hardware,
         teacher=anchored(_keyword_lowered(settings.teacher), Path()),
+        other_teachers=anchored([*map(_keyword_lowered, settings.other_teachers)], Path()),
         failure=anchored(_keyword_lowered(settings.failure), Path()),
+        rater=anchored(settings.rater, Path()),
         deploy=settings.deploy and Path(settings.deploy).expanduser().absolute(),
     )

@@ -22,11 +22,7 @@ class RunSettings:
     deploy: str = setting("", "A run folder whose best policy acts, with no noise or learning")
     alternate: bool = setting(False, "With deploy: the teacher takes every other episode")
     transfer: str = setting("", "A run folder on a related task, whose correction is tried first")
-    transfer_map: dict[str, Any] = setting(
-        {},
-        "With transfer: what entries were in that run, such as "
-        "{state: {tilt: 57.3 * pitch, load: none}, action: {force: -thrust}}",
-    )
+    transfer_map: dict[str, Any] = setting({}, "With transfer: what each entry was in that run")
     max_failures: int | None = setting(
         None, "Stop at this many failures (0 or 1: at the first); auto never stops", at_least=0
     )

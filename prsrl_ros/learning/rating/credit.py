@@ -45,8 +45,8 @@ class Credits:
         lulls = np.linspace(0, len(episode), _LULLS, endpoint=False).astype(np.int64)
         rows = np.union1d(pressed, lulls)
         edges = np.linspace(*reaction_steps, _MOMENTS + 1)
-        # Row t's rating came at some time between states t and t + 1.
-        seen = np.rint(rows[:, None] + 0.5 - (edges[1:] + edges[:-1]) / 2).astype(np.int64)
+        # Row t's rating came at some time between states t and t + 1, so halfway on average.
+        seen = np.ceil(rows[:, None] - (edges[1:] + edges[:-1]) / 2).astype(np.int64)
         sound = np.append(episode.valid, False) | np.append(False, episode.valid)
         usable = ((seen >= 0) & sound[seen.clip(min=0)]).all(axis=1)
         states = np.concatenate([self.states, episode.states[seen[usable]]])

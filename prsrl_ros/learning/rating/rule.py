@@ -31,16 +31,14 @@ class RatedKnowledge:
 
 
 class RatedImprover:
-    def __init__(
-        self, settings: Settings, task: Task, criterion: Criterion, period_sec: float
-    ) -> None:
+    def __init__(self, settings: Settings, task: Task, criterion: Criterion) -> None:
         self._settings = settings
         self._task = task
         self._criterion = criterion
         self._alone = settings.rating == "alone"
         self._weight = 1.0 if self._alone else settings.rating_weight
         soonest, latest = settings.reaction_sec
-        self._reaction_steps = soonest / period_sec, latest / period_sec
+        self._reaction_steps = soonest / task.period_sec, latest / task.period_sec
 
     def initial(self) -> RatedKnowledge:
         size = self._task.state_size

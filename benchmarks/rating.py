@@ -1,0 +1,149 @@
+"""The suite's base, with a scripted person's ratings as its only reward."""
+
+import tempfile
+from collections import Counter
+from collections.abc import Callable
+
+import numpy as np
+
+import prsrl_ros
+from benchmarks import ledger
+from benchmarks.suite.false_proofs import RUNS, Useless
+from benchmarks.suite.flying import EVALUATION, learner_on, seeds_of
+from benchmarks.suite.plants import Base
+from prsrl_ros.learning.experience import Episode, Source
+from prsrl_ros.learning.rating.supervisor import RatedSupervisor
+from prsrl_ros.learning.supervisor.events import PROVED
+from prsrl_ros.learning.supervisor.standing import Turn
+
+EPISODES = 60  # of 30 s
+GLANCE_SEC = 1.0, 2.0  # from one to the next
+LATE_SEC = 0.2, 0.8
+WRONG = 0.1
+SLOWEST = 0.3  # m/s, or it could please by standing still
+GOOD_SHARES = {"harsh": 0.2, "even": 0.5, "kind": 0.8}
+
+
+class Person:
+    """Glances at the base now and then, and soon after says whether it was on its path."""
+
+    def __init__(self, seed: int, near: float, wrong: float = WRONG) -> None:
+        self._rng, self._near, self._wrong = np.random.default_rng([seed, 1]), near, wrong
+        self._glance_sec = self._rng.uniform(0, GLANCE_SEC[0])
+        self._press_sec, self._press = np.inf, 0
+
+    def rate(self, state: np.ndarray, now_sec: float) -> int:
+        if now_sec >= self._glance_sec:
+            good = abs(state[0]) < self._near and state[2] > SLOWEST
+            self._press = 1 if good != (self._rng.random() < self._wrong) else -1
+            self._press_sec = now_sec + self._rng.uniform(*LATE_SEC)
+            self._glance_sec += self._rng.uniform(*GLANCE_SEC)
+        if now_sec < self._press_sec:
+            return 0
+        self._press_sec = np.inf
+        return self._press
+
+
+CASES: dict[str, Callable[[int, int], Person | None]] = {
+    "3 cm": lambda seed, episode: Person(seed, 0.03),
+    "1.5 cm": lambda seed, episode: Person(seed, 0.015),
+    "leaves": lambda seed, episode: Person(seed, 0.03) if episode < 5 else None,
+    "random": lambda seed, episode: Person(seed, 0.03, wrong=0.5),
+}
+
+
+def drive(learner: prsrl_ros.Learner | None, seed: int, person: Person | None = None) -> Counter:
+    """Sums over one episode; with no learner, the teacher's. The reward is never passed on."""
+    base, sums = BASE, Counter()
+    state = base.reset(seed)
+    action = learner.start(state) if learner else base.advice
+    while True:
+        state, _, failed, ended = base.step(action)
+        rating = person.rate(state, base.k * base.dt) if person else 0
+        sums.update(steps=1, failures=failed, presses=abs(rating))
+        sums.update(squares=base.errors()[0] ** 2, speeds=base.speeds[0])
+        if learner and rating:
+            learner.rate(rating)
+        if ended:
+            break
+        action = learner.step(state, 0.0) if learner else base.advice
+    if learner:
+        learner.finish(state, 0.0, failed=failed)
+    return sums
+
+
+def measure(case: str, seed: int) -> dict[str, float]:
+    """Learn for 30 minutes, then deploy on ten unseen paths, where nobody rates."""
+    paths = seeds_of(seed, EPISODES)
+    with tempfile.TemporaryDirectory() as folder:
+        with learner_on(BASE, seed=seed, rating="alone", out=f"{folder}/run") as learner:
+            learning = [drive(learner, x, CASES[case](x, i)) for i, x in enumerate(paths)]
+        proofs = [episode for episode, event in learner.events if event.kind == PROVED]
+        with learner_on(BASE, deploy=f"{folder}/run") as learner:
+            deployed = [drive(learner, x) for x in EVALUATION]
+    beside, teacher = ([drive(None, x) for x in seeds] for seeds in (paths, EVALUATION))
+    return {
+        "teacher_cm": _error_cm(teacher),
+        "deployed_cm": _error_cm(deployed),
+        "teacher_speed": _mean(teacher, "speeds"),
+        "deployed_speed": _mean(deployed, "speeds"),
+        "failures": sum(sums["failures"] for sums in learning + deployed),
+        "first_proof_min": min(proofs, default=np.inf) * BASE.steps * BASE.dt / 60,
+        "presses_per_sec": _mean(learning, "presses") / BASE.dt,
+        "learning_cm": _error_cm(learning),
+        "worst_episode_cm": max(_error_cm([sums]) for sums in learning),
+        "teacher_worst_cm": max(_error_cm([sums]) for sums in beside),
+    }
+
+
+def false_proofs(case: str, seed: int) -> dict[str, float]:
+    """A policy that does nothing, before a person who tires: from 30 ratings an episode to 3."""
+    rng, deployed = np.random.default_rng(seed), 0
+    supervisor = RatedSupervisor(Useless(), lambda outcomes: outcomes.mean)
+    for _ in range(RUNS):
+        knowledge = supervisor.initial()
+        for number in range(EPISODES):
+            alone = knowledge.standing.turn(learning=True) is Turn.TEACHER
+            pressed = rng.random(30) < 0.96**number
+            episode = Episode(
+                states=np.zeros((31, 1)),
+                actions=np.zeros((30, 1)),
+                rewards=np.zeros(30),
+                sources=np.full(30, Source.TEACHER if alone else Source.LEARNER),
+                valid=np.ones(30, dtype=bool),
+                cases=np.full(30, -1),
+                failed=False,
+                ratings=pressed * np.where(rng.random(30) < GOOD_SHARES[case], 1.0, -1.0),
+            )
+            knowledge = supervisor.update(knowledge, episode, rng)
+            if knowledge.standing.deployed:
+                deployed += 1
+                break
+    return {"runs": RUNS, "deployed": deployed}
+
+
+def _mean(episodes: list[Counter], name: str) -> float:
+    return sum(sums[name] for sums in episodes) / sum(sums["steps"] for sums in episodes)
+
+
+def _error_cm(episodes: list[Counter]) -> float:
+    return 100 * _mean(episodes, "squares") ** 0.5
+
+
+def report() -> None:
+    lines = []
+    for case, rows in ledger.by_case("rating_base", SUITES["base"]).items():
+        columns = {name: [row[name] for row in rows] for name in list(rows[0])[2:]}
+        spans = {name: f"{min(x):.3g} to {max(x):.3g}" for name, x in columns.items()}
+        lines.append({"person": case} | spans)
+    print(ledger.table(lines), ledger.table(ledger.saved_rows("rating_useless")), sep="\n\n")
+
+
+BASE = Base()
+SUITES = {
+    "base": (measure, ledger.grid(CASES, 5)),
+    "useless": (false_proofs, ledger.grid(GOOD_SHARES, 1)),
+}
+
+if __name__ == "__main__":
+    ledger.main(__doc__, "rating", SUITES, report)
