@@ -88,7 +88,7 @@ def make_problem(
         raise InputError(
             "give several teachers as a list in the place of one, not as other_teachers"
         )
-    sources = tuple(teacher) if isinstance(teacher, Sequence) else (teacher,)
+    sources = tuple(teacher) if isinstance(teacher, list | tuple) else (teacher,)
     task = replace(task, teachers=_counted(sources))
     return Problem(settings, spec, task, plant_factory or _named_plant, sources)
 

@@ -47,6 +47,8 @@ class _Teacher:
     def __init__(self, source: TeacherSource) -> None:
         if isinstance(source, type) and not hasattr(source, "advise"):
             raise InputError(f"the teacher {source.__name__} needs advise(state, dt, applied)")
+        if not callable(source):
+            raise InputError(f"a teacher must be a function or a class, not {source!r:.80}")
         self._source = source
         self._instance: StatefulTeacher | None = None
 

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from prsrl_ros.learning.guided.constants import EXPLAINED
 from prsrl_ros.learning.guided.rule import GuidedKnowledge
+from prsrl_ros.learning.panel.rule import Panelled
 from prsrl_ros.learning.policy import Knowledge
 from prsrl_ros.learning.rating.credit import FEWEST_RATINGS
 from prsrl_ros.learning.rating.rule import RatedKnowledge
@@ -78,6 +79,11 @@ def obstacle(
     standing, recent = standing_of(knowledge), rows[-_RECENT:]
     if settings.deploy or settings.method == "teacher" or len(rows) < PATIENCE:
         return ""
+    if isinstance(knowledge, Panelled):
+        if not knowledge.panel.settled:
+            return _kept_from_judging(recent)
+        if rows[-1].episode < _settled_in(knowledge, journal) + PATIENCE:
+            return ""
     ours = [row.total_reward for row in scored(recent) if row.learner_share]
     theirs = [row.total_reward for row in scored(rows) if row.teacher_share == 1 and not row.failed]
     ahead = bool(ours and theirs and fmean(ours) > fmean(theirs) and not count_failures(recent))
@@ -89,10 +95,19 @@ def obstacle(
         return ""
     return (
         _kept_from_ratings(settings, knowledge, recent)
+        or _kept_from_judging(recent)
         or _kept_from_driving(recent, journal)
         or _kept_from_learning(guided_part(knowledge))
         or _left_over(settings, ahead)
     )
+
+
+def _settled_in(knowledge: Panelled, journal: Sequence[Entry]) -> int:
+    """The episode in which the choice among teachers ended, and so the method's learning began."""
+    if chosen := latest(journal, events.CHOSEN):
+        return chosen.episode
+    rounds = [episode for episode, event in journal if event.kind == events.UNPROVED]
+    return max(rounds[: knowledge.panel.rounds], default=0)
 
 
 def _kept_from_ratings(
@@ -114,25 +129,29 @@ def _kept_from_ratings(
     return ""
 
 
-def _kept_from_driving(recent: Sequence[Row], journal: Sequence[Entry]) -> str:
+def _kept_from_judging(recent: Sequence[Row]) -> str:
     half = len(recent) / 2
-    withdrawn = {
-        episode
-        for episode, event in journal
-        if event.kind == events.WITHDRAWN and episode >= recent[0].episode
-    }
     if fmean(row.armed_share for row in recent) < 0.5:
         return "the run is mostly not armed. Arm it, and see on `decision` what disarms it"
     if len(scored(recent)) <= half:
         return "most episodes lack data. See `note` in episodes.csv, and run `prsrl check`"
     if count_failures(recent) >= half:
         return "most episodes fail. Check that the teacher alone stays within the limits"
+    return ""
+
+
+def _kept_from_driving(recent: Sequence[Row], journal: Sequence[Entry]) -> str:
+    withdrawn = {
+        episode
+        for episode, event in journal
+        if event.kind == events.WITHDRAWN and episode >= recent[0].episode
+    }
     if not recent[-1].cases:
         return (
             "the teacher has made too few safe steps to mark a known region. "
             "Lengthen the episodes, or widen the soft limits"
         )
-    if len(withdrawn) >= half:
+    if len(withdrawn) >= len(recent) / 2:
         return "most candidates are withdrawn. Lower max_step or sigma"
     if max(row.learner_share for row in recent) < 0.5:
         return (

@@ -27,7 +27,7 @@ RECORDS = {
     "episode": Record(
         "learning.experience:Episode",
         "states actions rewards sources valid cases failed advice noise after_reset "
-        "withdrawals changed",
+        "withdrawals changed ratings teachers",
     ),
     "linear_fit": Record("learning.ridge:LinearFit", "centre slopes level error"),
     "trace": Record(
