@@ -23,6 +23,8 @@ def transferred(problem: Problem, first: Checkpoint) -> Checkpoint:
 
     Only that run's checkpoint is read, and only now: its plant and its code are not needed.
     """
+    if problem.task.teachers > 1:
+        raise InputError("transfer needs a run with one teacher, whose advice is to be corrected")
     folder = RunFolder.named(problem.settings.transfer)
     try:
         carried, account = _carried(folder, problem)

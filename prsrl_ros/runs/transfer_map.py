@@ -16,7 +16,12 @@ from prsrl_ros.spec import Spec
 
 _NEW = "none"
 _SECTIONS = ("state", "action")
-_TERM = re.compile(r"(?:(?P<factor>[^*]+)\*|(?P<minus>-))?\s*(?P<name>.*)", re.DOTALL)
+_NUMBER = r"[-+]?\s*[\d.,]+(?:[eE][-+]?\d+)?"
+_TERM = re.compile(
+    rf"(?:(?P<before>{_NUMBER})\s*\*|(?P<minus>-))?(?P<name>[^*/]+)"
+    rf"(?:(?P<sign>[*/])\s*(?P<after>{_NUMBER}))?"
+)
+_FORMS = f"NAME, -NAME, FACTOR * NAME, NAME / FACTOR or {_NEW}"
 _SAME_PERIOD = 0.01  # relative
 
 
@@ -63,7 +68,7 @@ class _Entries:
         for name, text in stated.items():
             if name not in self.here:
                 raise unknown(f"{self.kind} of this run in transfer_map", str(name), self.here)
-            if text != _NEW:
+            if str(text).lower() != _NEW:  # YAML's null too
                 links[name] = self._term(f"transfer_map.{self.kind}.{name}", text)
         taken = [old for old, _ in links.values()]
         if twice := next((old for old in taken if taken.count(old) > 1), None):
@@ -72,18 +77,24 @@ class _Entries:
         return links | {name: (name, None) for name in same}
 
     def _term(self, place: str, text: object) -> tuple[str, float | None]:
-        if not isinstance(text, str) or not (term := _TERM.fullmatch(text.strip())):
-            raise InputError(f"{place} must be NAME, -NAME, FACTOR * NAME or {_NEW}, not {text!r}")
-        if text in self.there:
+        if isinstance(text, str) and text in self.there:
             return text, None
-        if (old := term["name"]) not in self.there:
+        if not isinstance(text, str) or not (term := _TERM.fullmatch(text.strip())):
+            raise InputError(f"{place} must be {_FORMS}, not {text!r}")
+        if (old := term["name"].strip()) not in self.there:
             raise unknown(f"{self.kind} of that run in transfer_map", old, self.there)
-        if not term["factor"]:
-            return old, -1.0 if term["minus"] else None
-        factor = as_float(f"the factor in {place}", term["factor"].strip())
-        if not 1e-12 <= abs(factor) <= 1e12:
-            raise InputError(f"the factor in {place} must be from 1e-12 to 1e12 in size")
-        return old, factor
+        if not (term["before"] or term["minus"] or term["after"]):
+            return old, None
+        before, after = (_factor(place, term[part] or "1") for part in ("before", "after"))
+        factor = before / after if term["sign"] == "/" else before * after
+        return old, -factor if term["minus"] else factor
+
+
+def _factor(place: str, text: str) -> float:
+    factor = as_float(f"the factor in {place}", "".join(text.split()))
+    if not 1e-12 <= abs(factor) <= 1e12:
+        raise InputError(f"the factor in {place} must be from 1e-12 to 1e12 in size")
+    return factor
 
 
 def conversion(there: Spec, here: Spec, stated: Mapping[str, object]) -> tuple[Conversion, str]:
@@ -97,7 +108,7 @@ def conversion(there: Spec, here: Spec, stated: Mapping[str, object]) -> tuple[C
         raise unknown("section of transfer_map", str(section), _SECTIONS)
     (states, state_notes), (actions, action_notes) = (
         _Entries(kind, _units(there, kind), _units(here, kind)).matched(
-            as_section(f"transfer_map.{kind}", stated.get(kind, {}))
+            as_section(f"transfer_map.{kind}", stated.get(kind) or {})
         )
         for kind in _SECTIONS
     )

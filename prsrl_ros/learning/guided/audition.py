@@ -102,7 +102,7 @@ class Auditioner(Supervisor):
         record = (*audition.record, outcome)
         lead, error = Comparison(record, audition.standing.teacher).lead
         is_last = len(record) >= _MOST_TRIES
-        if lead < (error if is_last else -error):
+        if lead < (error if is_last else 0):
             return _dropped(audition, "it did no better than the teacher")
         own = self.improver.update(audition.own, episode, rng, Judgement.OTHER)
         audition = replace(audition, own=own, record=record)

@@ -1,0 +1,160 @@
+"""Runs on the suite's arm that start from another run, beside runs that start afresh.
+
+It needs the packages of benchmarks/suite.
+python -m benchmarks.transfer arm [--part I/N]    run what is not on file yet
+python -m benchmarks.transfer                     print the table
+Costs are shares of the teacher's on the same moves, and of the worst seed.
+"""
+
+import logging
+import tempfile
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from benchmarks import ledger
+from benchmarks.suite.flying import EVALUATION, Flight, flights, fly, learner_on, seeds_of
+from benchmarks.suite.held_out import Crane
+from benchmarks.suite.plants import Arm, Plant
+from prsrl_ros.learning.supervisor.events import ADOPTED, PROVED
+from prsrl_ros.runs.array_tree import write_tree
+from prsrl_ros.runs.checkpoint import read_checkpoint
+from prsrl_ros.runs.folder import RunFolder
+from prsrl_ros.runs.schema import KIND
+
+MOST_EPISODES = 30
+SOURCE_EPISODES = 16
+PAYLOADS = 0.0, 6.0  # kg, of the even seeds' sources and the odd ones'. The arm here has 3.
+DEPLOYED = EVALUATION[:3]
+SCRATCH = tempfile.TemporaryDirectory()
+
+
+class FastCrane(Crane):
+    """It claims the arm's period, or else it would just be refused."""
+
+    dt = Arm.dt
+
+
+class SoftArm(Arm):
+    """Under another teacher."""
+
+    KP, KD = 0.7 * Arm.KP, 1.3 * Arm.KD
+
+
+class SmoothArm(Arm):
+    """With another reward: for the errors of the joints' speeds, and not of their positions."""
+
+    def move(self, torque):
+        _, failed, ended = super().move(torque)
+        error = self.data.qvel - self.reference(self.k + 1)[1]
+        return -100 * error @ error, failed, ended
+
+
+def learned(plant: Plant, seed: int) -> str:
+    folder = tempfile.mkdtemp(dir=SCRATCH.name)
+    with learner_on(plant, seed=100 + seed, out=folder) as learner:
+        flights(plant, learner, seeds_of(100 + seed, SOURCE_EPISODES))
+    return folder
+
+
+@cache
+def other_payload(seed: int) -> dict[str, Any]:
+    return {"transfer": learned(Arm(PAYLOADS[seed % 2]), seed)}
+
+
+def unrelated(seed: int) -> dict[str, Any]:
+    """The crane's law drives the shoulder, over all of its range."""
+    mapping = {"action": {"action_1": "50 * action_0"}}
+    return {"transfer": learned(FastCrane(), seed), "transfer_map": mapping}
+
+
+def reversed_signs(seed: int) -> dict[str, Any]:
+    """As from an arm whose motors turn the other way."""
+    mapping = {"action": {f"action_{i}": f"-action_{i}" for i in range(6)}}
+    return other_payload(seed) | {"transfer_map": mapping}
+
+
+def negated(seed: int) -> dict[str, Any]:
+    """The same plant and teacher, so nothing warns of the correction before it drives."""
+
+    def negate(node: Any) -> Any:
+        if not isinstance(node, dict):
+            return node
+        signed = ("gains", "offset", "start") if node.get(KIND) == "correction" else ()
+        return {name: -x if name in signed else negate(x) for name, x in node.items()}
+
+    source, folder = other_payload(seed)["transfer"], tempfile.mkdtemp(dir=SCRATCH.name)
+    with RunFolder.named(folder).checkpoint.open("wb") as stream:
+        write_tree(stream, negate(read_checkpoint(RunFolder.named(source).checkpoint)))
+    return {"transfer": folder}
+
+
+CASES: dict[str, tuple[type[Arm], Callable[[int], dict[str, Any]]]] = {
+    "fresh": (Arm, lambda _: {}),
+    "another payload": (Arm, other_payload),
+    "unrelated": (Arm, unrelated),
+    "negated": (Arm, negated),
+    "reversed signs": (Arm, reversed_signs),
+    "another payload and teacher": (SoftArm, other_payload),
+    "another payload and reward": (SmoothArm, other_payload),
+}
+
+
+@cache
+def teachers(kind: type[Arm], seed: int) -> Flight:
+    return fly(kind(), None, seed)
+
+
+def trial(case: str, seed: int) -> dict[str, float]:
+    """Learn until a policy is proved and an episode has cost a tenth of the teacher's; deploy."""
+    kind, source = CASES[case]
+    plant, folder, ours, theirs = kind(), tempfile.mkdtemp(dir=SCRATCH.name), [], []
+    tenth = proof = np.inf
+    with learner_on(plant, seed=seed, out=folder, **source(seed)) as learner:
+        for count, episode in enumerate(seeds_of(seed, MOST_EPISODES), start=1):
+            ours.append(fly(plant, learner, episode))
+            theirs.append(teachers(kind, episode))
+            if ours[-1].total >= theirs[-1].total / 10:
+                tenth = min(tenth, count)
+            proof = min((at for at, event in learner.events if event.kind == PROVED), default=proof)
+            if max(tenth, proof) <= count:
+                break
+    adopted = any(event.kind == ADOPTED for _, event in learner.events)
+    with learner_on(plant, deploy=folder) as learner:
+        deployed = flights(plant, learner, DEPLOYED)
+    teacher = np.array([teachers(kind, episode) for episode in DEPLOYED])
+    learning, beside = np.array(ours), np.array(theirs)
+    return {
+        "tenth": tenth,
+        "proof": proof,
+        "adopted": adopted,
+        "failures": learning[:, 1].sum() + deployed[:, 1].sum(),
+        "worst_cost_ratio": (learning[:, 0] / beside[:, 0]).max(),
+        "deployed_cost_ratio": deployed[:, 0].sum() / teacher[:, 0].sum(),
+    }
+
+
+SUITES: dict[str, ledger.Suite] = {"arm": (trial, ledger.grid(CASES, 5))}
+
+
+def report() -> None:
+    lines = [
+        {
+            "source": case,
+            "adopted": f"{sum(row['adopted'] for row in rows):.0f}",
+            "episodes to a tenth": ", ".join(f"{row['tenth']:.0f}" for row in rows),
+            "to a proof": ", ".join(f"{row['proof']:.0f}" for row in rows),
+            "worst episode": f"{max(row['worst_cost_ratio'] for row in rows):.2f}",
+            "deployed": f"{max(row['deployed_cost_ratio'] for row in rows):.2g}",
+            "failures": f"{sum(row['failures'] for row in rows):.0f}",
+        }
+        for case, rows in ledger.by_case("transfer_arm", SUITES["arm"]).items()
+    ]
+    print(ledger.table(lines))
+
+
+if __name__ == "__main__":
+    logging.disable()
+    ledger.main(__doc__, "transfer", SUITES, report)
