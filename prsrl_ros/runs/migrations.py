@@ -43,6 +43,7 @@ def _case_knowledge(old: Node) -> Node:
 
 def _episodes(old: list[Node]) -> list[Node]:
     added = {"advice": np.empty(0), "noise": np.empty(0), "withdrawals": 0}
+    added |= {"ratings": np.empty(0), "teachers": None}
     return [_tag("episode", one | added, after_reset=False, changed=False) for one in old]
 
 
