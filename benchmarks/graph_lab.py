@@ -1,10 +1,11 @@
 """What the graph's benchmarks share: the tests' process harness, a full case base, and meters."""
 
 import os
+import re
 import sys
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -59,17 +60,33 @@ def keep_busy(lab: Lab) -> None:
         lab.start(sys.executable, "-c", "while True: pass")
 
 
+def memory_mb(processes: Collection[psutil.Process]) -> list[float]:
+    """The proportional set size of each process without its libraries, and then that of those.
+
+    The kernel would share a library out among all who map it, which flatters a busy machine.
+    """
+    sizes, libraries = [], Counter()
+    for process in processes:
+        rollup = Path(f"/proc/{process.pid}/smaps_rollup").read_text()
+        sizes.append(1024 * sum(map(int, re.findall(r"Pss_(?:Anon|Shmem): +(\d+)", rollup))))
+        files = [m for m in process.memory_maps() if not m.path.startswith(("[", "/dev/shm"))]
+        libraries |= Counter({m.path: m.rss - m.anonymous for m in files})
+    return [size / 1e6 for size in (*sizes, libraries.total())]
+
+
 def watch(processes: dict[str, psutil.Process], seconds: float) -> str:
-    """Wait, and give a table of each process's load, and its memory after each fifth."""
+    """Wait, and give a table of each process's load, and its memory after each sixth."""
     memory = []
     for process in processes.values():
         process.cpu_percent()
-    for _ in range(5):
-        time.sleep(seconds / 5)
-        memory.append([process.memory_full_info().pss / 1e6 for process in processes.values()])
-    table = np.c_[[process.cpu_percent() for process in processes.values()], np.array(memory).T]
-    lines = [f"{'':<12}{'% of a core':>12}   proportional set size after each fifth, MB"]
-    for name, (load, *sizes) in zip([*processes, "all"], [*table, table.sum(axis=0)], strict=True):
+    for _ in range(6):
+        time.sleep(seconds / 6)
+        memory.append(memory_mb(processes.values()))
+    loads = [process.cpu_percent() for process in processes.values()]
+    table = np.c_[[*loads, 0], np.array(memory).T]
+    lines = [f"{'':<12}{'% of a core':>12}   proportional set size after each sixth, MB"]
+    names = [*processes, "libraries", "all"]
+    for name, (load, *sizes) in zip(names, [*table, table.sum(axis=0)], strict=True):
         lines.append(f"{name:<12}{load:>12.1f}" + "".join(f"{size:>8.1f}" for size in sizes))
     return "\n".join(lines)
 

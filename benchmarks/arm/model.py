@@ -47,10 +47,13 @@ class Arm:
 
 
 class _Simulated:
+    """Its sag comes and goes, so that the states of a corrected arm become known too."""
+
     carry = np.empty(0)
 
     def __init__(self, robot) -> None:
         self.spec, self._reward = robot.spec, robot.reward
+        self._steps = 0
 
     def reset(self, *, seed=None):
         self._arm = Arm(self.spec.period_sec, seed)
@@ -58,7 +61,8 @@ class _Simulated:
         return self._state(), {}
 
     def step(self, action):
-        self._arm.move(action)
+        self._steps += 1
+        self._arm.move(action + _SAG * np.clip(0.5 + np.sin(self._steps / 37), 0, 1))
         state = self._state()
         return state, float(self._reward(state[None], action[None])[0]), False, False, {}
 
@@ -91,7 +95,7 @@ def train(config: Path, out: Path) -> None:
     own, most = last.knowledge.own, problem.task.most_correction
     gains, offset = np.zeros((_FRAMES, 42, 6)), problem.task.actions.to_unit(np.full(6, _SAG))
     law = Correction(gains=gains, offset=offset, start=np.zeros(6), bound=most)
-    deployed = Tested(replace(own, kept=law).best)
+    deployed = Tested(replace(own, kept=law).best, last.knowledge.standing.teacher)
     knowledge = replace(
         last.knowledge, standing=replace(last.knowledge.standing, deployed=deployed)
     )
