@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Mapping
-from importlib import metadata
 from importlib.util import find_spec
 
 from prsrl_ros.errors import InputError
@@ -66,5 +65,7 @@ def _set_aside(middleware: str, settings: Settings) -> None:
 
 def _profile_variable() -> str:
     """It was renamed after Jazzy, whose rclpy is 7, and the old name now draws a warning."""
+    from importlib import metadata  # 2 MB, which the nodes on a robot do without
+
     major = int(metadata.version("rclpy").partition(".")[0])
     return f"{'FASTDDS' if major > 7 else 'FASTRTPS'}_DEFAULT_PROFILES_FILE"

@@ -1,7 +1,7 @@
 """Ridge regression that does not depend on units: plain, or with a penalty learned for each slope.
 
-scikit-learn does the fitting. It is slow to import and acting never needs it, so it is imported
-where it is used.
+scikit-learn fits the second kind. It takes 85 MB and a deployment never needs it, so it is
+imported where it is used.
 """
 
 from dataclasses import dataclass
@@ -34,11 +34,8 @@ class LinearFit:
         cls, inputs: Array, outputs: Array, weights: Array | None = None, penalty: float = 1e-3
     ) -> "LinearFit":
         """Fit `outputs` (T, k) to `inputs` (T, d). The penalty is for each row."""
-        from sklearn.linear_model import ridge_regression
-
         scaler, level, x, y = _centred(inputs, outputs, weights)
-        slopes = ridge_regression(x, y, penalty * len(x), solver="cholesky", check_input=False)
-        slopes = slopes.reshape(y.shape[1], -1).T
+        slopes = np.linalg.solve(x.T @ x + penalty * len(x) * np.eye(x.shape[1]), x.T @ y)
         error = np.sqrt(((y - x @ slopes) ** 2).mean(axis=0))
         return cls(scaler.centre, slopes / scaler.spread[:, None], level, error)
 

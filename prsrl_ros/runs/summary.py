@@ -5,8 +5,6 @@ import statistics
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from scipy.special import stdtrit
-
 from prsrl_ros.learning.supervisor.supervisor import FADING
 from prsrl_ros.runs.episode_log import Row, count_failures, scored
 from prsrl_ros.settings import Settings
@@ -38,6 +36,8 @@ class Estimate(NamedTuple):
 
     @classmethod
     def of(cls, values: Sequence[float]) -> "Estimate":
+        from scipy.special import stdtrit  # 12 MB, which the nodes of a run do without
+
         size = len(values)
         if size < 2:
             return cls(values[0], None, size)
