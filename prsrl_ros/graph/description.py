@@ -83,8 +83,12 @@ class Graph:
             "-r",
             f"__ns:=/{settings.namespace}",
         ]
-        armed = ["-p", "armed:=true"] if settings.armed else []
-        self.nodes = [NodeProcess(n, shared + (armed if n == "bridge" else [])) for n in names]
+        own = dict.fromkeys(names, shared)
+        if settings.armed and "bridge" in own:
+            own["bridge"] = [*shared, "-p", "armed:=true"]
+        if settings.inline and "recorder" in names:  # a process costs 35 MB
+            own["recorder"] = ["--with", "monitor", *own.pop("monitor")]
+        self.nodes = [NodeProcess(*named) for named in own.items()]
 
     def on_exit(self, node: NodeProcess, status: int) -> Exit:
         """What to do about a node that exited by itself. Raises if that ends the run."""

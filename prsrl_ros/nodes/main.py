@@ -8,9 +8,10 @@ import importlib
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from prsrl_ros.errors import InputError, RunError
 from prsrl_ros.graph.vacancy import only_one
@@ -42,21 +43,29 @@ def _spin(name: str, signals: list[int]) -> None:
     from prsrl_ros.nodes.context import ros_context
     from prsrl_ros.nodes.executor import spin
 
-    settings, ros_arguments = _read_arguments(sys.argv[1:])
+    settings, guests, ros_arguments = _read_arguments(sys.argv[1:])
     live = live_settings()
     settings = settings.changed(**live)
-    with only_one(name, settings), ros_context(settings, ros_arguments):
-        node = importlib.import_module(f"prsrl_ros.nodes.{name}").make(settings)
+    with ExitStack() as held:
+        for each in (name, *guests):
+            held.enter_context(only_one(each, settings))
+        held.enter_context(ros_context(settings, ros_arguments))
+        node = _make(name, settings)
         for setting, value in live.items():
             node.get_logger().info(f"{setting} is {value}, as it was set while the run went on")
         try:
+            node.guests += [_make(guest, settings) for guest in guests]
             spin(node, until=lambda: node.finished or bool(signals), guests=node.guests)
         finally:
             node.destroy_node()
 
 
-def _read_arguments(words: Sequence[str]) -> tuple["Settings", list[str]]:
-    """The settings among ROS's arguments, and the arguments that are left.
+def _make(name: str, settings: "Settings") -> Any:
+    return importlib.import_module(f"prsrl_ros.nodes.{name}").make(settings)
+
+
+def _read_arguments(words: Sequence[str]) -> tuple["Settings", list[str], list[str]]:
+    """The settings among ROS's arguments, the further nodes to run, and the arguments left.
 
     We read parameters before rclpy does, because `network` must be known before DDS starts. It
     also makes a value mean the same here as it does to the launchers.
@@ -69,12 +78,15 @@ def _read_arguments(words: Sequence[str]) -> tuple["Settings", list[str]]:
     )
     parser.add_argument("-p", "--param", action="append", default=[], metavar="NAME:=VALUE")
     parser.add_argument("--params-file", action="append", default=[], type=Path, metavar="FILE")
+    parser.add_argument(
+        "--with", dest="guests", nargs=1, default=[], choices=["monitor"], help="in this process"
+    )
     parsed, rest = parser.parse_known_args(words)
     given = {k: v.strip("'\"") for k, v in split_arguments(parsed.param).items()}
     for word in rest:
         if word.startswith("__ns:="):
             given["namespace"] = word.partition(":=")[2]
-    return resolve(given, parsed.params_file), rest
+    return resolve(given, parsed.params_file), parsed.guests, rest
 
 
 plant = partial(run, "plant")

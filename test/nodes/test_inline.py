@@ -45,9 +45,11 @@ def test_a_run_learns_in_the_bridge_and_is_deployed_there(lab, probe):
     assert int(log[-1]["cases"]) >= cases > 0
 
     base.speed = 0.5  # the cases still say 0.6
-    deployed = lab.launch("hardware", deploy="run", armed=True, episodes=2, out="deployed")
+    settings = {"deploy": "run", "armed": True, "record": True}
+    deployed = lab.launch("hardware", **settings, episodes=2, out="deployed")
     deployed.wait_for("[bridge]: armed")
-    assert nodes_of(deployed) == {"bridge", "monitor"}
+    assert nodes_of(deployed) == {"bridge", "recorder"}  # which has the monitor with it
     deployed.succeeds()
+    assert "[monitor]: episode 2/2" in deployed.output
     assert [float(row["learner_share"]) > 0 for row in rows(lab.folder / "deployed")] == [True] * 2
     wait_until(lambda: not base.is_corrected(), "the controller's own messages")
