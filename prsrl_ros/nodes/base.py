@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from builtin_interfaces.msg import Time
 from rclpy.clock import Clock, ClockType
 from rclpy.duration import Duration
 from rclpy.node import Node
@@ -62,7 +63,10 @@ class RunNode(Node):
         return float(self.control_clock.now().nanoseconds / 1e9)
 
     def stamp(self) -> Any:
-        return self.get_clock().now().to_msg()
+        if self.control_clock is not self.steady_clock:
+            return self.control_clock.now().to_msg()
+        sec, nanosec = divmod(time.time_ns(), 10**9)
+        return Time(sec=sec, nanosec=nanosec)
 
     def advertise(self, topic: Topic) -> Publisher:
         return self.create_publisher(topic.type, topic.name, topic.qos())

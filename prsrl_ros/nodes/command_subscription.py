@@ -25,7 +25,12 @@ class CommandSubscription(AdaptiveSubscription):
     def __init__(self, node: Node, topic: Topic, callback: Callable[[Any], None]) -> None:
         self._passed: deque[int] = deque([0], maxlen=4 * _DEPTH)  # when each was sent
         self._repairs: Any = None
+        self._sharers: list[Callable[[Any], None]] = []
         super().__init__(node, topic, callback, depth=_DEPTH)
+
+    def share(self, callback: Callable[[Any], None]) -> None:
+        """Pass each message to `callback` first, which saves it a subscription of its own."""
+        self._sharers.append(callback)
 
     def _meet(self, offers: list[QoSProfile]) -> None:
         """A middleware that does not say when a message was sent gives no way to spot a copy."""
@@ -45,4 +50,6 @@ class CommandSubscription(AdaptiveSubscription):
         overtaken = reliable and sent_ns < self._passed[-1]
         if not (overtaken or (sent_ns and sent_ns in self._passed)):
             self._passed.append(sent_ns)
-            self._callback(deserialize_message(data, self._topic.type))
+            message = deserialize_message(data, self._topic.type)
+            for callback in (*self._sharers, self._callback):
+                callback(message)

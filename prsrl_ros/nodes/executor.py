@@ -6,6 +6,7 @@ wait set of the entities that we made. rclpy's own, such as the parameter servic
 the stock code, five times a second.
 """
 
+import gc
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -14,13 +15,18 @@ from typing import Any
 from rclpy.executors import SingleThreadedExecutor, TimeoutException
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
+from rclpy.timer import Timer
 
 _HOUSEKEEPING_SEC = 0.2
 _HOUSEKEEPING_TYPES = ("rcl_interfaces", "type_description_interfaces")
 
 
 def spin(node: Node, until: Callable[[], bool], guests: Sequence[Node] = ()) -> None:
-    """Run callbacks, none of which may be a coroutine, until `until` holds."""
+    """Run callbacks, none of which may be a coroutine, until `until` holds.
+
+    Those of `guests` may have to wait for a fifth of a second.
+    """
+    gc.freeze()  # or a full collection would hold a period up for tens of milliseconds
     executor = _LeanExecutor(node)
     for guest in guests:
         executor.add_node(guest)
@@ -66,7 +72,7 @@ class _LeanExecutor(SingleThreadedExecutor):
                 if self._stale:  # a callback may have destroyed this entity
                     self._collect()
                 entity = entities[pointer]
-                if entity in self._ours and (kind != "timer" or entity.is_ready()):
+                if entity in self._ours:
                     _run(take(entity))
         if time.monotonic() >= self._housekeeping_due:
             self._keep_house()
@@ -84,7 +90,7 @@ class _LeanExecutor(SingleThreadedExecutor):
             ("subscription", self._take_subscription, list(node.subscriptions)),
             ("service", self._take_service, services),
             ("guard_condition", self._take_guard_condition, list(node.guards)),
-            ("timer", self._take_timer, list(node.timers)),
+            ("timer", _fire, list(node.timers)),
         ]
         count = {kind: len(entities) for kind, _, entities in kinds}
         order = ("subscription", "guard_condition", "timer", "client", "service")
@@ -110,6 +116,13 @@ class _LeanExecutor(SingleThreadedExecutor):
                 task = self.wait_for_ready_callbacks(timeout_sec=0)[0]
                 task()
                 task.result()
+
+
+def _fire(timer: Timer) -> None:
+    """rclpy would inspect the callback's signature each time. An earlier one may have reset it."""
+    if timer.is_ready():
+        timer.handle.call_timer()
+        timer.callback()
 
 
 def _run(work: Callable[[], Any] | None) -> None:

@@ -53,7 +53,6 @@ class RobotLink:
         self._problem = problem
         self._arbiter = arbiter
         self._held_until_sec = -math.inf
-        self.sensing = Sensing(node, robot, self.sampler)
         self._commanders = {
             source: CommandSubscription(node, Topic(source.topic, self.command_type), hear)
             for source, hear in ((robot.human, self._on_person), (robot.applied, self._on_applied))
@@ -67,6 +66,8 @@ class RobotLink:
         self.teacher: TeacherFeed = (
             self.streams[0] if self.streams else ServiceTeacher(node, problem, arbiter, advise)
         )
+        commands = [teacher.subscription for teacher in self.streams]
+        self.sensing = Sensing(node, robot, self.sampler, commands)
         streamed = self.streams[0].subscription.name if self.streams else ""
         self.neighbours = Neighbours(node, robot, streamed)
         sensors = {name for entry in robot.state for name in entry.whole.inputs}

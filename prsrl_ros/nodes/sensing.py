@@ -1,10 +1,12 @@
 """The subscriptions that feed a robot's sampler."""
 
+from collections.abc import Iterable
 from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
 from prsrl_ros.nodes.base import RunNode
+from prsrl_ros.nodes.command_subscription import CommandSubscription
 from prsrl_ros.nodes.inputs import AdaptiveSubscription, GoalSubscription, message_type, wrong_type
 from prsrl_ros.nodes.topics import Topic
 from prsrl_ros.robot import RobotConfig, Sampler
@@ -17,8 +19,16 @@ _TRANSFORM_DEPTH = 100  # as tf2's own listener has
 
 
 class Sensing:
-    def __init__(self, node: RunNode, robot: RobotConfig, sampler: Sampler) -> None:
+    def __init__(
+        self,
+        node: RunNode,
+        robot: RobotConfig,
+        sampler: Sampler,
+        commands: Iterable[CommandSubscription] = (),
+    ) -> None:
+        """An input may be one of the topics of `commands`, which are heard already."""
         self._node = node
+        self._commands = {(each.name, robot.command.type): each for each in commands}
         self._robot = robot
         self._sampler = sampler
         self.arrivals = {name: Arrivals(i.max_age_sec) for name, i in robot.inputs.items()}
@@ -48,6 +58,9 @@ class Sensing:
             return GoalSubscription(
                 self._node, topic, take, decode=unpacked_path if is_path else None
             )
+        if heard := self._commands.get((self._node.resolve_topic_name(topic.name), source.type)):
+            heard.share(take)
+            return heard
         judged = any(name in rule.inputs and not rule.states for rule in robot.failures.values())
         shared = any(signal.input is source and signal.field.joint for signal in robot.signals)
         depth = _EVENT_DEPTH if judged or shared else 1
@@ -66,8 +79,9 @@ class Sensing:
         ]
 
     def _on_input(self, name: str, message: Any) -> None:
-        self.arrivals[name].note(self._node.now_sec())
-        self._sampler.receive(name, message, self._node.now_sec())
+        now_sec = self._node.now_sec()
+        self.arrivals[name].note(now_sec)
+        self._sampler.receive(name, message, now_sec)
 
     def _on_transforms(self, static: bool, message: Any) -> None:
         self._sampler.receive_transforms(message, self._node.now_sec(), static=static)

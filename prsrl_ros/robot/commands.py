@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,9 +15,10 @@ from prsrl_ros.errors import InputError
 from prsrl_ros.learning.experience import Array
 from prsrl_ros.plants.checks import finite_vector
 from prsrl_ros.robot.actions import HOLD, ActionEntry
+from prsrl_ros.robot.field_group import FieldGroup
 from prsrl_ros.robot.fields import Field, numbers
 from prsrl_ros.robot.section import Section
-from prsrl_ros.robot.writing import at_every_point, change, put, put_constant
+from prsrl_ros.robot.writing import at_every_point, change, has_later_points, put, put_constant
 from prsrl_ros.settings.schema import as_text
 
 DEFAULT_DEADMAN_AGE_SEC = 0.25
@@ -68,12 +70,12 @@ class Command:
                 raise InputError(f"robot.command.frame_id is given, but {self.type} has no header")
             message.header.frame_id = self.frame_id
 
-    def correct(self, message: Any, action: Array, advice: Array | None = None) -> None:
-        """Move the actions in the controller's message. All points of a trajectory move alike.
-
-        `advice` is the action in it, if that has been read already.
-        """
-        advice = self.read(message) if advice is None else advice
+    def correct(self, message: Any, action: Array) -> None:
+        """Move the actions in the controller's message. All points of a trajectory move alike."""
+        if not has_later_points(message) and self._group.read(message):
+            self._group.write(message, action.tolist())
+            return
+        advice = self.read(message)
         for entry, value, advised in zip(
             self.entries, action.tolist(), advice.tolist(), strict=True
         ):
@@ -96,7 +98,12 @@ class Command:
 
     def read(self, message: Any) -> Array:
         """The action in a message, unclipped. One that is not believable is an `InputError`."""
-        return np.array([entry.field.read(message) for entry in self.entries])
+        values = self._group.read(message)
+        return np.array(values or [entry.field.read(message) for entry in self.entries])
+
+    @cached_property
+    def _group(self) -> FieldGroup:
+        return FieldGroup([entry.field for entry in self.entries])
 
     def check_whole(self) -> None:
         """A message that we make ourselves must have no hole in an array, which would be a zero."""

@@ -9,7 +9,8 @@ import numpy as np
 from prsrl_ros.errors import InputError, unknown
 from prsrl_ros.robot.config import RobotConfig
 from prsrl_ros.robot.expressions.scope import Change, Reading
-from prsrl_ros.robot.signals import Input
+from prsrl_ros.robot.field_group import FieldGroup
+from prsrl_ros.robot.signals import Input, Kind
 
 _MAX_SENDERS = 64
 
@@ -19,6 +20,7 @@ class _Sender:
     """The messages that carry one set of joints. On most topics that is all of them."""
 
     slots: list[int]  # of the signals that it gives
+    group: FieldGroup | None  # of those, if they are all plain numbers
     unread: Any = None
     fault: str | None = None  # of the latest message
     stamp_sec: float | None = None
@@ -96,7 +98,10 @@ class Feed:
                 for slot, signal in self._signals.items()
                 if not named or slot in carried or (ours and not signal.field.joint)
             ]
-            self.senders[joints] = _Sender(slots)
+            signals = [self._signals[slot] for slot in slots]
+            plain = all(signal.kind is Kind.NUMBER for signal in signals)
+            group = FieldGroup([signal.field for signal in signals]) if plain else None
+            self.senders[joints] = _Sender(slots, group)
         return self.senders[joints]
 
     def _need(self, sender: _Sender) -> None:
@@ -119,17 +124,20 @@ class Feed:
     def _read(self, sender: _Sender) -> str | None:
         message, heard_sec = sender.unread, sender.news_sec
         slots = [slot for slot in sender.slots if self._givers[slot] is sender]
+        group = sender.group if slots == sender.slots else None
         try:
-            values = [self._signals[slot].read(message) for slot in slots]
+            values = (group and group.read(message)) or [
+                self._signals[slot].read(message) for slot in slots
+            ]
         except InputError as error:
             return f"is not usable: {error}"
-        watched = self.source.frozen_after_sec < math.inf
+        watched, taken_sec = self.source.frozen_after_sec < math.inf, sender.stamp_sec or heard_sec
         for slot, value in zip(slots, values, strict=True):
             reading = self._readings[slot]
             if watched and not _same(value, reading.value):
                 self._changed_sec = max(self._changed_sec, heard_sec)
             reading.value, reading.message = value, message
-            reading.heard_sec, reading.taken_sec = heard_sec, sender.stamp_sec or heard_sec
+            reading.heard_sec, reading.taken_sec = heard_sec, taken_sec
         jumps = []
         for slot, entry, change in self._jump_checks:
             if self._givers[slot] is sender:

@@ -18,7 +18,7 @@ _PART = r"([A-Za-z_]\w*)(?:\[([^\[\]]+)\])?"
 PATH_PATTERN = rf"{_PART}(?:\.{_PART})*"
 _NAME_LISTS = ("name", "joint_names", "dof_names")
 _ARRAYS = (list, array)  # the usual ones, which are quick to tell
-_UNREADABLE = (AttributeError, IndexError, KeyError, TypeError, ValueError)
+UNREADABLE = (AttributeError, IndexError, KeyError, TypeError, ValueError)
 
 Step = tuple[str, int | str | None]
 """An attribute and, if that is an array, the index or the joint's name."""
@@ -65,7 +65,7 @@ class Field:
             raise self._wrong_kind(value)
         try:
             number = ANGLES[self.angle](quaternion_of(value)) if self.angle else float(value + 0.0)
-        except _UNREADABLE:
+        except UNREADABLE:
             raise self._wrong_kind(value) from None
         if not abs(number) < ABSURD:
             raise InputError(f"{self} is {number:g}")

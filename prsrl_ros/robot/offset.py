@@ -77,7 +77,7 @@ class Corrector:
             action = self._offset.added_to(advice, self._bounds, self._allowance)
             if action is None:
                 return False
-            self._command.correct(message, action, advice)
+            self._command.correct(message, action)
         except (InputError, ArithmeticError, AssertionError):  # a number that its field cannot hold
             return False
         # What has shrunk with the controller's pace does not grow back within the period.

@@ -128,21 +128,21 @@ class Sampler:
     def _update_state(self, problems: dict[str, str]) -> tuple[set[int], list[str]]:
         """The entries that keep their old values, and the limits that the others are beyond."""
         held: set[int] = set()
-        breaches = []
+        breaches, scope = [], self._scope
         for index, entry in enumerate(self._config.state):
             if problems and _is_blind(entry.whole, problems, held):
                 held.add(index)
                 continue
             try:
-                value = _believable(entry.whole.value(self._scope))
+                value = _believable(entry.whole.value(scope))
                 if entry.max_jump < math.inf and not entry.measured.signal:
                     self._check_jump(entry)
             except InputError as error:
                 held.add(index)
                 problems[f"robot.state.{entry.name}"] = f"robot.state.{entry.name}: {error}"
                 continue
-            self._scope.state[index] = value
-            if breach := entry.breach(value):
+            scope.state[index] = value
+            if not entry.limits[0] < value < entry.limits[1] and (breach := entry.breach(value)):
                 breaches.append(breach)
         return held, breaches
 

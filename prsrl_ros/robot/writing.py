@@ -3,6 +3,7 @@
 import importlib
 import math
 import re
+from collections.abc import Sized
 from dataclasses import replace
 from numbers import Real
 from typing import Any
@@ -45,6 +46,11 @@ def put_constant(field: Field, message: Any, text: str) -> None:
             put(field, message, value)
         except (ArithmeticError, AssertionError, ValueError) as error:
             raise InputError(f"{field} cannot be {text}: {error}") from None
+
+
+def has_later_points(message: Any) -> bool:
+    points = getattr(message, "points", None)
+    return isinstance(points, Sized) and len(points) > 1
 
 
 def at_every_point(field: Field, message: Any) -> list[Field]:

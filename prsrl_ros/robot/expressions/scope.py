@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -57,8 +57,10 @@ class Scope:
     changes: dict[int, Change] = field(default_factory=lambda: defaultdict(Change))
     progress: dict[int, Progress] = field(default_factory=lambda: defaultdict(Progress))
 
-    def moment(self, sensors: Iterable[int], *, with_frames: bool) -> float:
+    def moment(self, sensors: Sequence[int], *, with_frames: bool) -> float:
         """The time of a value that was just computed from these signals."""
+        if len(sensors) == 1 and not with_frames:
+            return self.readings[sensors[0]].taken_sec
         readings = [self.readings[slot] for slot in sensors]
         heard = {reading.heard_sec for reading in readings}
         if with_frames and self.frames and self.frames.newest_sec > -math.inf:
