@@ -64,7 +64,7 @@ class Rig:
             return sent if self._corrector.correct(sent) else None
 
         self._corrector.use(offset)
-        self.switch.correct(edit, offset.lasts_sec, self.now)
+        self.switch.correct(edit, offset.lasts_sec, self.rules.advice_max_age_sec, self.now)
 
     def override(self, sent, *, corrects=False):
         if sent is None:

@@ -34,7 +34,7 @@ class BridgeNode(ArbitratingNode):
         self._operation = link.operation
         self._operation.on_trouble = self._on_trouble
         topic, actions = link.neighbours.command, settings.robot["action"]
-        port = CommandPort(self, link.command_type, topic, rules.period_sec, actions)
+        port = CommandPort(self, link.command_type, topic, rules, actions)
         self._outlet = Outlet(robot.command, rules, link.command_type, port, copy_of)
         for teacher in link.streams:
             teacher.on_message = self._outlet.hear_teacher

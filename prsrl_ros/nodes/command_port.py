@@ -12,6 +12,7 @@ from prsrl_interfaces.msg import Override
 from prsrl_ros.learning.experience import EMPTY
 from prsrl_ros.nodes.convert import doubles
 from prsrl_ros.robot.offset import Offset
+from prsrl_ros.robot.rules import Rules
 from prsrl_ros.robot.switch import OVERRIDE_SUFFIX
 
 _DEPTH = 10
@@ -24,12 +25,14 @@ def copy_of(message: Any) -> Any:
 
 class CommandPort:
     def __init__(
-        self, node: Node, kind: Any, topic: str, period_sec: float, actions: Mapping[str, Any]
+        self, node: Node, kind: Any, topic: str, rules: Rules, actions: Mapping[str, Any]
     ) -> None:
         """`actions` is the config's `robot.action`, as it was written."""
-        self._correction = Override(period_sec=period_sec, actions=json.dumps(actions, default=str))
+        self._correction = Override(
+            actions=json.dumps(actions, default=str), max_age_sec=rules.advice_max_age_sec
+        )
         self._clock = node.get_clock()
-        self._period_sec = period_sec
+        self._period_sec = rules.period_sec
         self._commands = node.create_publisher(kind, topic, _DEPTH)
         self._overrides = node.create_publisher(Override, topic + OVERRIDE_SUFFIX, 1)
 

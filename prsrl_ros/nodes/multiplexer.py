@@ -5,6 +5,7 @@ It belongs to the robot and outlives every run, so it shares neither their setti
 
 import math
 import sys
+import time
 from functools import lru_cache, partial
 from typing import Any
 
@@ -20,6 +21,7 @@ from rclpy.serialization import deserialize_message
 from prsrl_interfaces.msg import Override
 from prsrl_ros.errors import InputError
 from prsrl_ros.learning.task import Box
+from prsrl_ros.nodes.executor import spin
 from prsrl_ros.nodes.inputs import message_type
 from prsrl_ros.robot.offset import Corrector, Offset
 from prsrl_ros.robot.section import Section
@@ -49,7 +51,8 @@ class MultiplexerNode(Node):
             raise InputError(f"teacher_topic and command_topic are both {command}: remap one")
 
         steady = Clock(clock_type=ClockType.STEADY_TIME)
-        self._time = self.get_clock() if self.get_parameter("use_sim_time").value else steady
+        self._simulated = self.get_parameter("use_sim_time").value
+        self._time = self.get_clock() if self._simulated else steady
         self._switch = Switch[Any](self.create_publisher(self._type, command, _DEPTH).publish)
         self._timeout = self.create_timer(1.0, self._release, clock=self._time, autostart=False)
         self._subscribe(ReliabilityPolicy.RELIABLE)
@@ -82,29 +85,32 @@ class MultiplexerNode(Node):
         self._switch.hear_controller(message, self._now_sec())
 
     def _on_override(self, override: Override) -> None:
-        if override.correction:
-            self._correct(override)
-        elif override.command:
-            command, now_sec = override.command.tobytes(), self._now_sec()
-            self._switch.override(command, override.period_sec, now_sec, corrects=override.corrects)
-        else:
+        try:
+            self._obey(override, self._now_sec())
+        except InputError as error:
+            self.get_logger().error(f"an override is refused: {error}", throttle_duration_sec=5.0)
             self._switch.release(self._now_sec())
         self._set_timeout()
 
-    def _correct(self, override: Override) -> None:
-        keep = Box(np.array(override.low), np.array(override.high)) if override.low else None
-        try:
+    def _obey(self, override: Override, now_sec: float) -> None:
+        if override.correction:
+            ruled = override.low or override.high
+            keep = Box(np.array(override.low), np.array(override.high)) if ruled else None
             corrector = _corrector(override.actions)
             corrector.use(Offset(np.array(override.correction), keep))
-        except InputError as error:
-            self.get_logger().error(f"a correction is refused: {error}", throttle_duration_sec=5.0)
-            self._switch.release(self._now_sec())
-        else:
             edit = partial(self._corrected, corrector)
-            self._switch.correct(edit, override.lasts_sec, self._now_sec())
+            self._switch.correct(edit, override.lasts_sec, override.max_age_sec, now_sec)
+        elif override.command:
+            command = override.command.tobytes()
+            self._switch.override(command, override.period_sec, now_sec, corrects=override.corrects)
+        else:
+            self._switch.release(now_sec)
 
     def _corrected(self, corrector: Corrector, data: bytes) -> Any:
-        message = deserialize_message(data, self._type)
+        try:
+            message = deserialize_message(data, self._type)
+        except Exception:  # rclpy has no error of its own for this
+            return None
         return message if corrector.correct(message) else None
 
     def _release(self) -> None:
@@ -121,13 +127,13 @@ class MultiplexerNode(Node):
             self._timeout.reset()
 
     def _now_sec(self) -> float:
-        return float(self._time.now().nanoseconds / 1e9)
+        return float(self._time.now().nanoseconds / 1e9) if self._simulated else time.monotonic()
 
 
 def main() -> int:
     rclpy.init()
     try:
-        rclpy.spin(MultiplexerNode())
+        spin(MultiplexerNode(), until=lambda: not rclpy.ok())
     except InputError as error:
         print(f"[ERROR] [multiplexer]: {error}", file=sys.stderr)
         return error.status

@@ -4,12 +4,15 @@ import math
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
+from prsrl_ros.errors import InputError
+
 Message = TypeVar("Message")
 
 OVERRIDE_SUFFIX = "/override"
 """Appended to the robot's command topic, it names the topic on which a run claims the robot."""
 
 CLAIM_PERIODS = 2.5  # a run that sends nothing for this long has lost the robot
+_LONGEST_SEC = 1e6
 
 
 class Switch(Generic[Message]):
@@ -33,19 +36,27 @@ class Switch(Generic[Message]):
             self._send_corrected(now_sec)
 
     def correct(
-        self, edit: Callable[[Message], Message | None], lasts_sec: float, now_sec: float
+        self,
+        edit: Callable[[Message], Message | None],
+        lasts_sec: float,
+        max_age_sec: float,
+        now_sec: float,
     ) -> None:
         """Send what `edit` makes of the controller's latest message, and of those that follow.
 
-        Where it gives None, as for a stop, the controller has the robot back.
+        Where it gives None, as for a stop, the controller has the robot back. A message
+        older than `max_age_sec` is not repeated: the run may hear a controller that we do not.
         """
-        self._edit, self.due_sec = edit, now_sec + lasts_sec
-        self._send_corrected(now_sec)
+        _check_span(lasts_sec)
+        if now_sec - self._heard_sec <= max_age_sec:
+            self._edit, self.due_sec = edit, now_sec + lasts_sec
+            self._send_corrected(now_sec)
 
     def override(
         self, message: Message, period_sec: float, now_sec: float, *, corrects: bool = False
     ) -> None:
         """Send a stop, or a person's or another teacher's command, in the controller's place."""
+        _check_span(period_sec)
         self._period_sec, self.due_sec = period_sec, now_sec + CLAIM_PERIODS * period_sec
         self._edit, self._corrected = None, corrects
         self._send(message)
@@ -67,3 +78,9 @@ class Switch(Generic[Message]):
         else:
             self._corrected, self._withheld = True, False
             self._send(edited)
+
+
+def _check_span(span_sec: float) -> None:
+    """A claim without an end would outlive the run that made it."""
+    if not 0 <= span_sec <= _LONGEST_SEC:
+        raise InputError(f"its time must be from 0 to {_LONGEST_SEC:g} s, not {span_sec:g}")
