@@ -74,21 +74,28 @@ def memory_mb(processes: Collection[psutil.Process]) -> list[float]:
     return [size / 1e6 for size in (*sizes, libraries.total())]
 
 
-def watch(processes: dict[str, psutil.Process], seconds: float) -> str:
-    """Wait, and give a table of each process's load, and its memory after each sixth."""
-    memory = []
-    for process in processes.values():
-        process.cpu_percent()
-    for _ in range(6):
-        time.sleep(seconds / 6)
-        memory.append(memory_mb(processes.values()))
-    loads = [process.cpu_percent() for process in processes.values()]
-    table = np.c_[[*loads, 0], np.array(memory).T]
-    lines = [f"{'':<12}{'% of a core':>12}   proportional set size after each sixth, MB"]
-    names = [*processes, "libraries", "all"]
-    for name, (load, *sizes) in zip(names, [*table, table.sum(axis=0)], strict=True):
-        lines.append(f"{name:<12}{load:>12.1f}" + "".join(f"{size:>8.1f}" for size in sizes))
-    return "\n".join(lines)
+class Costs:
+    """The load and the memory of processes. Reading their memory holds them up for a moment."""
+
+    def __init__(self, processes: dict[str, psutil.Process]) -> None:
+        self._processes, self._memory = processes, []
+        self._began = time.monotonic(), self._cpu_sec()
+
+    def sample(self) -> None:
+        elapsed_sec = time.monotonic() - self._began[0]
+        self._loads = 100 * (self._cpu_sec() - self._began[1]) / elapsed_sec
+        self._memory.append(memory_mb(self._processes.values()))
+
+    def __str__(self) -> str:
+        table = np.c_[[*self._loads, 0], np.array(self._memory).T]
+        lines = [f"{'':<12}{'% of a core':>12}   proportional set size, MB"]
+        names = [*self._processes, "libraries", "all"]
+        for name, (load, *sizes) in zip(names, [*table, table.sum(axis=0)], strict=True):
+            lines.append(f"{name:<12}{load:>12.1f}" + "".join(f"{size:>8.1f}" for size in sizes))
+        return "\n".join(lines)
+
+    def _cpu_sec(self) -> np.ndarray:
+        return np.array([sum(process.cpu_times()[:2]) for process in self._processes.values()])
 
 
 def show_periods(decisions: Sequence[Decision], rate_hz: float) -> None:

@@ -1,6 +1,6 @@
 """The arm's recipe, with 30 entries, at 500 Hz: delay, late periods, processor time and memory.
 
-python -m benchmarks.arm [--seconds 300] [--rate 500] [--busy] [--no-multiplexer]
+python -m benchmarks.arm [--seconds 300] [--rate 500] [--samples 1] [--busy] [--no-multiplexer]
                          [deployed|unarmed|learning] [NAME:=VALUE ...]
 """
 
@@ -8,6 +8,7 @@ import argparse
 import shutil
 import sys
 import tempfile
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -18,8 +19,9 @@ from rclpy.serialization import deserialize_message
 
 from benchmarks.arm import model
 from benchmarks.arm.rig import COMMAND, TEACHER, Rig
-from benchmarks.graph_lab import Lab, keep_busy, members, show_periods, wait_until, watch
+from benchmarks.graph_lab import Costs, Lab, keep_busy, members, show_periods, wait_until
 from prsrl_interfaces.msg import Decision
+from prsrl_ros.robot.arbiter import STALL_PERIODS
 
 WARM_UP_SEC = 3
 MODES = {
@@ -37,8 +39,7 @@ def running_rig(lab: Lab, rate_hz: float):
     try:
         yield rig
     finally:
-        rig.stopped = True
-        rig.join()
+        rig.stop()
         rclpy.try_shutdown()
 
 
@@ -79,10 +80,18 @@ def measure(lab: Lab, arguments: argparse.Namespace) -> None:
         if arguments.busy:
             keep_busy(lab)
         rig.restart()
-        costs = watch(processes, arguments.seconds)
+        costs = Costs(processes)
+        for part in range(arguments.samples):
+            if part:
+                costs.sample()
+            time.sleep(arguments.seconds / arguments.samples)
+        rig.stop()
+        costs.sample()
     print(f"{arguments.mode} at {arguments.rate:g} Hz for {arguments.seconds:g} s")
     show_delays(rig)
     show_periods([deserialize_message(data, Decision) for data in rig.decisions], arguments.rate)
+    stalls = np.diff(rig.ticks_sec) * arguments.rate > STALL_PERIODS
+    print(f"the rig itself missed a period in {stalls.mean():.3%} of its own")
     print(costs)
     sys.stderr.writelines(line for line in run.output.splitlines(True) if "[INFO]" not in line)
 
@@ -93,6 +102,7 @@ def main() -> None:
     parser.add_argument("settings", nargs="*", metavar="NAME:=VALUE")
     parser.add_argument("--seconds", type=float, default=300)
     parser.add_argument("--rate", type=float, default=500, help="in Hz")
+    parser.add_argument("--samples", type=int, default=1, help="of memory; more disturb the run")
     parser.add_argument("--busy", action="store_true", help="keep two cores busy meanwhile")
     parser.add_argument("--no-multiplexer", action="store_true", help="the bridge relays")
     parser.add_argument("--run", type=Path, help="keep the trained run here, or reuse it")

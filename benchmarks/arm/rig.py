@@ -12,7 +12,8 @@ from array import array
 
 import numpy as np
 from rclpy.node import Node
-from rclpy.serialization import deserialize_message
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.serialization import serialize_message
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
@@ -21,6 +22,7 @@ from prsrl_interfaces.msg import Decision
 
 TEACHER, COMMAND = "streamer/joint_trajectory", "arm_controller/joint_trajectory"
 _DRIFT = 1.001
+_COLLECT_STEPS = 4
 _STAMP = struct.Struct("<4xiI")
 
 
@@ -34,9 +36,9 @@ class Lane:
         self._publisher = node.create_publisher(JointTrajectory, advice, 10)
         self._subscription = node.create_subscription(JointTrajectory, command, print, 100)
 
-    def send(self, message: JointTrajectory) -> None:
-        self._sent[message.header.stamp.sec, message.header.stamp.nanosec] = time.time_ns()
-        self._publisher.publish(message)
+    def send(self, data: bytes) -> None:
+        self._sent[_STAMP.unpack_from(data)] = time.time_ns()
+        self._publisher.publish(data)
 
     def collect(self) -> None:
         for data, info in _waiting(self._subscription):
@@ -60,38 +62,48 @@ class Rig(threading.Thread):
         super().__init__(daemon=True)
         self.ours, self.bare = Lane(node, TEACHER, COMMAND), Lane(node, "to_relay", "relayed")
         self.decisions: list[bytes] = []
-        self.stopped = False
+        self.ticks_sec: list[float] = []
+        self._stopped = False
         self._period_sec = 1 / rate_hz
         self._joints = node.create_publisher(JointState, "joint_states", 10)
-        self._decided = node.create_subscription(Decision, "decision", print, 400)
+        qos = QoSProfile(depth=400, reliability=ReliabilityPolicy.BEST_EFFORT)
+        self._decided = node.create_subscription(Decision, "decision", print, qos)
 
     def restart(self) -> None:
         self.ours.restart()
         self.bare.restart()
-        self.decisions = []
+        self.decisions, self.ticks_sec = [], []
+
+    def stop(self) -> None:
+        self._stopped = True
+        self.join()
 
     def run(self) -> None:
         arm, point, joints = Arm(self._period_sec), JointTrajectoryPoint(), JointState(name=JOINTS)
         advice = JointTrajectory(joint_names=JOINTS, points=[point])
         stamp = joints.header.stamp = advice.header.stamp
         half_sec, due = _DRIFT * self._period_sec / 2, time.monotonic()
-        while not self.stopped:
+        start = 0  # of the positions in a serialised command
+        while not self._stopped:
+            self.ticks_sec.append(time.monotonic())
             self.ours.collect()
-            self.bare.collect()
-            self.decisions += [data for data, _ in _waiting(self._decided)]
-            if self.ours.latest:
-                command = deserialize_message(self.ours.latest, JointTrajectory)
-                arm.move(np.array(command.points[0].positions))
-            else:
-                arm.move(arm.target[0])
+            latest = self.ours.latest
+            arm.move(np.frombuffer(latest, float, len(JOINTS), start) if latest else arm.target[0])
             stamp.sec, stamp.nanosec = divmod(round(arm.step * self._period_sec * 1e9), 10**9)
             joints.position, joints.velocity = _doubles(arm.position), _doubles(arm.velocity)
             point.positions, point.velocities = map(_doubles, arm.target)
+            data = serialize_message(advice)
+            start = start or data.index(point.positions.tobytes())
             self._joints.publish(joints)
+            if not arm.step % _COLLECT_STEPS:
+                self.bare.collect()
+                self.decisions += [decision for decision, _ in _waiting(self._decided)]
             for lane in (self.ours, self.bare):
-                lane.send(advice)
+                lane.send(data)
                 due = max(due + half_sec, time.monotonic() + half_sec / 2)
                 time.sleep(max(due - time.monotonic(), 0))
+        for lane in (self.ours, self.bare):
+            lane.collect()
 
 
 def _waiting(subscription):
