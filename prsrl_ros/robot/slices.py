@@ -89,7 +89,7 @@ class Slices:
             self._period_sec,
             valid,
         )
-        self.ratings.stamp(observation)
+        self.ratings.stamp(observation, armed)
         self._tally.add(observation, armed)
         if sample.problem:
             self._tally.miss(sample.problem)

@@ -14,7 +14,7 @@ from prsrl_ros.learning.methods import make_actor
 from prsrl_ros.runs.report import MAX_RUNS
 from prsrl_ros.settings import Settings, parse
 from prsrl_ros.settings.files import plain, read_yaml
-from prsrl_ros.settings.resolve import anchored, resolve
+from prsrl_ros.settings.resolve import FILE_NAMING, anchored, resolve
 from prsrl_ros.settings.schema import as_section, as_text
 from prsrl_ros.training import in_process
 
@@ -107,9 +107,9 @@ def _checked(name: str, value: object, beside: Path) -> Any:
     parsed = parse({name: value})[name]
     if name in ("record", "realtime") and parsed:
         raise InputError(f"{name}:=true needs the ROS graph, which a sweep does not start")
-    if name in ("config", "deploy") and parsed and (beside / parsed).exists():
+    if name in ("config", "deploy", "transfer") and parsed and (beside / parsed).exists():
         return str(beside / parsed)
-    return anchored(parsed, beside) if name in ("teacher", "failure") else parsed
+    return anchored(parsed, beside) if name in FILE_NAMING else parsed
 
 
 def _runnable(values: Mapping[str, Any]) -> Settings:

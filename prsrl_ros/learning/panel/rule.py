@@ -99,7 +99,6 @@ class Chooser:
 
     def __init__(self, supervisor: Supervisor, task: Task, *, learning: bool) -> None:
         self.supervisor = supervisor
-        self.teachers = task.teachers
         self._task = task
         self._learning = learning
 
