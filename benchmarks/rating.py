@@ -1,8 +1,14 @@
-"""The suite's base, with a scripted person's ratings as its only reward."""
+"""The suite's base, with a scripted person's ratings as its only reward.
 
+python -m benchmarks.rating base useless [--part I/N]    run what is not on file yet
+python -m benchmarks.rating                              print the tables
+Errors are RMS distances from the line that the person wants.
+"""
+
+import logging
 import tempfile
 from collections import Counter
-from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,22 +25,36 @@ from prsrl_ros.learning.supervisor.standing import Turn
 EPISODES = 60  # of 30 s
 GLANCE_SEC = 1.0, 2.0  # from one to the next
 LATE_SEC = 0.2, 0.8
-WRONG = 0.1
+NEAR = 0.03  # m
 SLOWEST = 0.3  # m/s, or it could please by standing still
 GOOD_SHARES = {"harsh": 0.2, "even": 0.5, "kind": 0.8}
 
 
-class Person:
-    """Glances at the base now and then, and soon after says whether it was on its path."""
+class Case(NamedTuple):
+    aim: float = 0.0  # m to the left of the path
+    wrong: float = 0.1  # of the presses
+    stays: int = EPISODES
 
-    def __init__(self, seed: int, near: float, wrong: float = WRONG) -> None:
-        self._rng, self._near, self._wrong = np.random.default_rng([seed, 1]), near, wrong
+
+CASES = {
+    "on the path": Case(),
+    "beside it": Case(aim=0.05),  # which steadying the base cannot achieve by itself
+    "leaves": Case(stays=5),
+    "at random": Case(wrong=0.5),
+}
+
+
+class Person:
+    """Glances at the base now and then, and soon after says whether it was on its line."""
+
+    def __init__(self, seed: int, case: Case) -> None:
+        self._rng, self._aim, self._wrong = np.random.default_rng([seed, 1]), case.aim, case.wrong
         self._glance_sec = self._rng.uniform(0, GLANCE_SEC[0])
         self._press_sec, self._press = np.inf, 0
 
     def rate(self, state: np.ndarray, now_sec: float) -> int:
         if now_sec >= self._glance_sec:
-            good = abs(state[0]) < self._near and state[2] > SLOWEST
+            good = abs(state[0] - self._aim) < NEAR and state[2] > SLOWEST
             self._press = 1 if good != (self._rng.random() < self._wrong) else -1
             self._press_sec = now_sec + self._rng.uniform(*LATE_SEC)
             self._glance_sec += self._rng.uniform(*GLANCE_SEC)
@@ -44,24 +64,16 @@ class Person:
         return self._press
 
 
-CASES: dict[str, Callable[[int, int], Person | None]] = {
-    "3 cm": lambda seed, episode: Person(seed, 0.03),
-    "1.5 cm": lambda seed, episode: Person(seed, 0.015),
-    "leaves": lambda seed, episode: Person(seed, 0.03) if episode < 5 else None,
-    "random": lambda seed, episode: Person(seed, 0.03, wrong=0.5),
-}
-
-
-def drive(learner: prsrl_ros.Learner | None, seed: int, person: Person | None = None) -> Counter:
+def drive(learner: prsrl_ros.Learner | None, seed: int, case: Case, rated: bool = False) -> Counter:
     """Sums over one episode; with no learner, the teacher's. The reward is never passed on."""
-    base, sums = BASE, Counter()
+    base, sums, person = BASE, Counter(), Person(seed, case)
     state = base.reset(seed)
     action = learner.start(state) if learner else base.advice
     while True:
         state, _, failed, ended = base.step(action)
-        rating = person.rate(state, base.k * base.dt) if person else 0
+        rating = person.rate(state, base.k * base.dt) if rated else 0
         sums.update(steps=1, failures=failed, presses=abs(rating))
-        sums.update(squares=base.errors()[0] ** 2, speeds=base.speeds[0])
+        sums.update(squares=(base.errors()[0] - case.aim) ** 2, speeds=base.speeds[0])
         if learner and rating:
             learner.rate(rating)
         if ended:
@@ -72,16 +84,16 @@ def drive(learner: prsrl_ros.Learner | None, seed: int, person: Person | None = 
     return sums
 
 
-def measure(case: str, seed: int) -> dict[str, float]:
+def measure(name: str, seed: int) -> dict[str, float]:
     """Learn for 30 minutes, then deploy on ten unseen paths, where nobody rates."""
-    paths = seeds_of(seed, EPISODES)
+    case, paths = CASES[name], seeds_of(seed, EPISODES)
     with tempfile.TemporaryDirectory() as folder:
         with learner_on(BASE, seed=seed, rating="alone", out=f"{folder}/run") as learner:
-            learning = [drive(learner, x, CASES[case](x, i)) for i, x in enumerate(paths)]
+            learning = [drive(learner, x, case, i < case.stays) for i, x in enumerate(paths)]
         proofs = [episode for episode, event in learner.events if event.kind == PROVED]
         with learner_on(BASE, deploy=f"{folder}/run") as learner:
-            deployed = [drive(learner, x) for x in EVALUATION]
-    beside, teacher = ([drive(None, x) for x in seeds] for seeds in (paths, EVALUATION))
+            deployed = [drive(learner, x, case) for x in EVALUATION]
+    beside, teacher = ([drive(None, x, case) for x in seeds] for seeds in (paths, EVALUATION))
     return {
         "teacher_cm": _error_cm(teacher),
         "deployed_cm": _error_cm(deployed),
@@ -146,4 +158,5 @@ SUITES = {
 }
 
 if __name__ == "__main__":
+    logging.disable()
     ledger.main(__doc__, "rating", SUITES, report)
