@@ -43,7 +43,8 @@ class Audition(Supervised):
         if self.restlessness is None:
             return Plan((), self.own.best)
         teacher = Standard.of("the teacher", self.standing.teacher, *_BEHIND_TEACHER)
-        policy = _holding(self.own, self.carried.correction).best
+        known = self.carried.allowed_for(_guided(self).known)
+        policy = _holding(self.own, self.carried.correction, known=known).best
         return Plan((Rung(policy, teacher, self.restlessness),), self.own.best)
 
 
@@ -132,8 +133,8 @@ def _guided(knowledge: Any) -> GuidedKnowledge:
     return knowledge if isinstance(knowledge, GuidedKnowledge) else _guided(knowledge.own)
 
 
-def _holding(knowledge: Any, correction: Correction) -> Any:
+def _holding(knowledge: Any, correction: Correction, **more: Any) -> Any:
     """The guided method's knowledge with `correction` as its own, inside whatever watches it."""
     if isinstance(knowledge, GuidedKnowledge):
-        return replace(knowledge, candidate=correction, kept=correction)
-    return replace(knowledge, own=_holding(knowledge.own, correction))
+        return replace(knowledge, candidate=correction, kept=correction, **more)
+    return replace(knowledge, own=_holding(knowledge.own, correction, **more))

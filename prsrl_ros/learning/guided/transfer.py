@@ -7,6 +7,7 @@ import numpy as np
 from prsrl_ros.learning.experience import Array
 from prsrl_ros.learning.guided.correction import Correction
 from prsrl_ros.learning.guided.history import Log
+from prsrl_ros.learning.guided.known import Known
 from prsrl_ros.learning.ridge import LinearFit
 from prsrl_ros.learning.task import Box
 
@@ -73,6 +74,14 @@ class Carried:
         n, m = log.state_size, log.action_size
         covered = np.ptp(log.frames[log.rows, n : n + m], axis=0)
         return replace(self.correction, bound=np.min([self.correction.bound, covered, most], 0))
+
+    def allowed_for(self, known: Known) -> Known:
+        """The same states, with room in the advice for the work that the correction takes over.
+
+        Otherwise a teacher that has less to do would look like one that is in trouble.
+        """
+        room = np.r_[np.zeros(len(known.slopes)), self.correction.bound] / known.theta
+        return replace(known, cases=replace(known.cases, scales=known.cases.scales + room))
 
 
 def _inverse(factors: Array) -> Array:

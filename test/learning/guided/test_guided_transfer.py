@@ -35,3 +35,18 @@ def test_new_units_signs_bounds_and_entries_leave_the_push_as_it_was(seed):
     assert carried.bound * (here.high - here.low) == pytest.approx(
         2 * abs(factors[2]) * guided.kept.bound
     )
+
+
+def test_the_known_region_makes_room_for_the_advice_and_for_no_other_state():
+    guided = guided_part(cart_run()[-1].knowledge)
+    known, carried = guided.known, Carried(correction=guided.kept, reactions=np.zeros((2, 1)))
+    wider, state = carried.allowed_for(known), known.cases.states[0, :2]
+    advice = state @ known.slopes + known.cases.states[0, 2:]
+    relieved = advice - 10 * guided.kept.bound
+    assert wider.nearest(state, relieved)[0] < min(
+        known.nearest(state, relieved)[0], 10 * known.theta
+    )
+    assert wider.nearest(state, advice - guided.kept.bound)[0] < known.theta == wider.theta
+    far = np.array([100.0, 0.0])
+    distances = [each.nearest(far, far @ known.slopes)[0] for each in (wider, known)]
+    assert distances[0] == pytest.approx(distances[1], rel=1e-3)
