@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Collection
+from itertools import islice
+from operator import indexOf
 
 import numpy as np
 
@@ -66,10 +68,10 @@ def _tells(table: Table, name: str) -> bool:
 def _periods(table: Table, name: str, others: Collection[str], period_sec: float) -> Array:
     """From each row to the next, or 0 where that is unknown."""
     if "" in table.cells[name]:
-        raise table.error(table.cells[name].index(""), name, "is empty")
+        raise table.error(indexOf(table.cells[name], ""), name, "is empty")
     if name in _COUNTS:
         steps, period, unit = np.diff(table.numbers([name], np.inf)[name]), 1.0, ""
-    elif any(":" in cell for cell in table.cells[name][:100]):
+    elif any(":" in cell for cell in islice(table.cells[name], 100)):
         steps, period, unit = _steps_of_the_day(table, name), period_sec, " s"
     else:
         steps, period, unit = _steps_sec(table, name, others, period_sec), period_sec, " s"
@@ -103,16 +105,16 @@ def _steps_sec(table: Table, name: str, others: Collection[str], period_sec: flo
 
 def _steps_of_the_day(table: Table, name: str) -> Array:
     """The date, whose order of day and month may be anyone's, only has to change at midnight."""
-    dates, times = [], []
+    last_date, times, new_date = "", np.empty(len(table.lines)), np.empty(len(table.lines), bool)
     for row, cell in enumerate(table.cells[name]):
         if not (match := _TIME_OF_DAY.fullmatch(cell)):
             raise table.error(row, name, "is not a time such as 2024-05-01 13:07:02.5")
         date, hours, minutes, seconds, half = match.groups("")
         hour = float(hours) % 12 + 12 * (half.upper() == "PM") if half else float(hours)
-        dates.append(date)
-        times.append(3600 * hour + 60 * float(minutes) + float(seconds.replace(",", ".")))
-    steps, new_date = np.diff(times), np.array(dates[1:]) != np.array(dates[:-1])
-    return np.where(steps < -_DAY_SEC / 2, steps + _DAY_SEC, np.where(new_date, np.nan, steps))
+        times[row] = 3600 * hour + 60 * float(minutes) + float(seconds.replace(",", "."))
+        new_date[row], last_date = date != last_date, date
+    steps = np.diff(times)
+    return np.where(steps < -_DAY_SEC / 2, steps + _DAY_SEC, np.where(new_date[1:], np.nan, steps))
 
 
 def _usual(values: Array) -> float:

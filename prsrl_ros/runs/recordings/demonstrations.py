@@ -9,7 +9,6 @@ from prsrl_ros.errors import InputError
 from prsrl_ros.learning.experience import Array, Episode, Indices, Mask, Source
 from prsrl_ros.plants.catalog import Problem
 from prsrl_ros.runs.recordings.clocks import CLOCKS, adjacent_rows
-from prsrl_ros.runs.recordings.limits import check_size
 from prsrl_ros.runs.recordings.table import Table
 from prsrl_ros.settings.schema import as_bool
 
@@ -25,7 +24,6 @@ def demonstrated_episodes(path: Path, problem: Problem) -> list[Episode]:
     fields = [*spec.state_names, *acted]
     required = fields if stated else [*fields, "reward"]
     table = Table(path, required, [name for name in _OPTIONAL if name not in required], spec)
-    check_size(path, len(table.lines), spec)
     units = dict(zip(fields, spec.state_units + spec.action_units, strict=True))
     for name, unit in units.items():
         if unit and _spelled(table.units[name]) not in ("", _spelled(unit)):
@@ -108,11 +106,10 @@ def _within_bounds(table: Table, problem: Problem, actions: Array, names: list[s
 
 def _sources(table: Table) -> Indices:
     known = {source.name: source for source in Source if source is not Source.NONE}
-    words = [cell.upper() or "TEACHER" for cell in table.cells["source"]]
-    for row, word in enumerate(words):
-        if word not in known:
-            raise table.error(row, "source", f"must be one of {', '.join(known).lower()}")
-    return np.array([known[word] for word in words], dtype=np.int64)
+    sources = np.array([known.get(c.upper() or "TEACHER", -1) for c in table.cells["source"]])
+    for row in np.flatnonzero(sources < 0).tolist():
+        raise table.error(row, "source", f"must be one of {', '.join(known).lower()}")
+    return sources
 
 
 def _spelled(unit: str) -> str:

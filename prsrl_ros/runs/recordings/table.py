@@ -3,8 +3,10 @@
 import csv
 import io
 import re
+from array import array
 from collections.abc import Collection, Iterator, Sequence
-from itertools import islice
+from functools import partial
+from itertools import compress, islice
 from pathlib import Path
 
 import numpy as np
@@ -12,11 +14,16 @@ import numpy as np
 from prsrl_ros.errors import InputError
 from prsrl_ros.learning.experience import Array
 from prsrl_ros.plants.plausible import ABSURD
+from prsrl_ros.runs.recordings.column import Column
 from prsrl_ros.runs.recordings.limits import MAX_TABLE_BYTES, check_size, most_steps
 from prsrl_ros.spec import Spec
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 100  # lines
+_LONGEST_LINE = 1_000_000  # characters
+_BLOCK_ROWS = 250
+_MISFITS_COUNTED = 100  # in each column, to tell which notation was meant
+_LINE_WITH_NUMBER = re.compile(rb"\n[^#\n\d]*\d")
 _HEADING = re.compile(r"[#%\s]*(.*?)\s*(?:\((.*)\)|\[(\D.*)\])?\s*", re.DOTALL)
 _NUMERIC = re.compile(r"""[\s"'−–+-]*[.,]?\d[\d.,eE\s"'+-]*""")
 _SUMMARY = re.compile(r"((grand |sub)?totals?|sum|average|mean):?", re.IGNORECASE)
@@ -40,25 +47,44 @@ class Table:
     ) -> None:
         self.path = path
         self.headings: dict[str, str] = {}  # as they are written
-        self.lines: list[int] = []  # of each row in the file
+        self.lines = array("l")  # of each row in the file
         self.units: dict[str, str] = {}  # where a heading gives one, as in "speed (m/s)"
         self.restarts: set[int] = set()  # rows that follow a repeated header
-        text = self._text()
-        delimiter, start = self._find_header(text, required)
-        rows = self._rows(text, delimiter)
+        data = self._bytes()
+        delimiter, start = self._find_header(data, required)
+        most, last_line = most_steps(spec), data.count(b"\n") or data.count(b"\r")
+        # Without quotes each line is a row, so too many of them show before the slow work.
+        if b'"' not in data and any(islice(_LINE_WITH_NUMBER.finditer(data), most + start, None)):
+            check_size(path, last_line - start, spec)
+        rows = self._rows(data, delimiter)
         header = next(cells for line, cells in rows if line == start)
-        below_header = self._last_line + 1
         places = self._places(header, required, optional)
-        self.cells: dict[str, list[str]] = {name: [] for name in places}
+        self.cells = {name: Column() for name in places}
+        steps = self._steps(rows, delimiter, header, places, required)
+        while block := list(zip(*islice(steps, _BLOCK_ROWS), strict=False)):
+            if len(self.lines) > most:
+                check_size(path, len(self.lines) + max(last_line - self._last_line, 0), spec)
+            for name, place in places.items():
+                self.cells[name].extend(block[place])
+        if not self.lines:
+            raise InputError(f"{path} has no rows below its header")
+
+    def _steps(
+        self,
+        rows: Iterator[tuple[int, list[str]]],
+        delimiter: str,
+        header: list[str],
+        places: dict[str, int],
+        required: Sequence[str],
+    ) -> Iterator[list[str]]:
+        """The rows below the header that are steps, filled up to its width."""
+        path, below_header = self.path, self._last_line + 1
         numeric = [places[name] for name in required]
-        most = most_steps(spec)
         for line, cells in rows:
             if self._last_line > line and _has_swallowed_rows(cells, delimiter, numeric):
                 raise InputError(
                     f"{path}, line {line}: a quote that opens here takes in the rows below it"
                 )
-            if len(self.lines) > most:
-                check_size(path, len(self.lines) + text.count("\n") - line, spec)
             if cells == header:
                 self.restarts.add(len(self.lines))
             elif line == below_header and (units := _units(cells, places, required)):
@@ -68,38 +94,36 @@ class Table:
                     raise InputError(f"{path}, line {line} has more cells than the header")
                 if _SUMMARY.fullmatch(label := next(filter(None, cells))):
                     raise InputError(f"{path}, line {line}: '{label}' is no step: delete that row")
-                cells += [""] * (len(header) - len(cells))
                 self.lines.append(line)
-                for name, place in places.items():
-                    self.cells[name].append(cells[place])
-        if not self.lines:
-            raise InputError(f"{path} has no rows below its header")
+                yield cells + [""] * (len(header) - len(cells))
 
     def numbers(self, names: Collection[str], largest: float = ABSURD) -> dict[str, Array]:
         """The columns, with NaN for an empty cell. One notation must fit them all."""
         try:
-            columns = {name: self._floats(self.cells[name]) for name in names}
+            columns = {name: self.cells[name].floats() for name in names}
         except ValueError:
             columns = self._in_local_notation(names)
         for name, column in columns.items():
-            filled = np.array([bool(cell) for cell in self.cells[name]], dtype=bool)
-            limit = np.inf if name == "reward" else largest
-            for row in np.flatnonzero(filled & ~(np.abs(column) < limit)).tolist():
-                raise self.error(row, name, "is not a believable number")
+            believable = np.abs(column) < (np.inf if name == "reward" else largest)
+            if not believable.all():
+                for row, cell in compress(enumerate(self.cells[name]), (~believable).tolist()):
+                    if cell:
+                        raise self.error(row, name, "is not a believable number")
         return columns
 
     def error(self, row: int, name: str, problem: str) -> InputError:
-        cell = self.cells[name][row]
+        cell = self.cells[name].at(row)
         return InputError(f"{self.path}, line {self.lines[row]}: {name} '{cell}' {problem}")
 
     def _in_local_notation(self, names: Collection[str]) -> dict[str, Array]:
-        cells = {name: [c.translate(_TYPOGRAPHY) for c in self.cells[name]] for name in names}
+        cells = {name: self.cells[name].translated(_TYPOGRAPHY) for name in names}
 
-        def misfits(decimal: str) -> list[tuple[int, str]]:
+        def misfits(decimal: str, name: str) -> Iterator[tuple[int, str]]:
             fits = _NOTATIONS[decimal][0].fullmatch
-            return [(r, n) for n in names for r, c in enumerate(cells[n]) if c and not fits(c)]
+            found = ((row, name) for row, cell in enumerate(cells[name]) if cell and not fits(cell))
+            return islice(found, _MISFITS_COUNTED)
 
-        wrong = {decimal: misfits(decimal) for decimal in _NOTATIONS}
+        wrong = {mark: [m for name in names for m in misfits(mark, name)] for mark in _NOTATIONS}
         decimal = min(wrong, key=lambda mark: len(wrong[mark]))
         if wrong[decimal]:
             raise self.error(*min(wrong[decimal]), "is not a number")
@@ -110,39 +134,46 @@ class Table:
                     row, name, "may have decimals or thousands: write it without a comma"
                 )
         plain = str.maketrans(decimal, ".", _NOTATIONS[decimal][1])
-        return {name: self._floats([c.translate(plain) for c in cells[name]]) for name in names}
+        return {name: cells.pop(name).translated(plain).floats() for name in list(cells)}
 
-    @staticmethod
-    def _floats(cells: list[str]) -> Array:
-        return np.array([float(cell or "nan") for cell in cells])
-
-    def _text(self) -> str:
+    def _bytes(self) -> bytes:
         try:
             if self.path.stat().st_size > MAX_TABLE_BYTES:
                 raise InputError(f"{self.path} is larger than {MAX_TABLE_BYTES:,} bytes")
-            return self.path.read_text(encoding="utf-8-sig")
+            return self.path.read_bytes()
         except OSError as error:
             raise InputError(f"cannot read {self.path}: {error.strerror}") from error
+
+    def _lines(self, data: bytes) -> Iterator[str]:
+        text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig")
+        try:
+            for number, line in enumerate(iter(partial(text.readline, _LONGEST_LINE + 1), ""), 1):
+                if len(line) > _LONGEST_LINE:
+                    raise InputError(
+                        f"{self.path}, line {number} has more than {_LONGEST_LINE:,} characters: "
+                        "give one row for each control period"
+                    )
+                yield line
         except UnicodeDecodeError:
             raise InputError(f"{self.path} is not UTF-8 text: save it as 'CSV UTF-8'") from None
 
-    def _rows(self, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    def _rows(self, data: bytes, delimiter: str) -> Iterator[tuple[int, list[str]]]:
         """Each with the line on which it starts."""
         self._last_line = 0
-        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        reader = csv.reader(self._lines(data), delimiter=delimiter, skipinitialspace=True)
         try:
             for cells in reader:
                 line, self._last_line = self._last_line + 1, reader.line_num
-                yield line, [cell.strip() for cell in cells]
+                yield line, list(map(str.strip, cells))
         except csv.Error as error:
             cause = "a quote is never closed" if reader.line_num > self._last_line + 1 else error
             raise InputError(f"{self.path}, line {self._last_line + 1}: {cause}") from error
 
-    def _find_header(self, text: str, required: Sequence[str]) -> tuple[str, int]:
+    def _find_header(self, data: bytes, required: Sequence[str]) -> tuple[str, int]:
         """The delimiter, and the header's line."""
         fewest_missing = list(required)
         for delimiter in _DELIMITERS:
-            for line, cells in islice(self._rows(text, delimiter), _HEADER_WITHIN):
+            for line, cells in islice(self._rows(data, delimiter), _HEADER_WITHIN):
                 found = {_heading(cell)[0] for cell in cells}
                 missing = [name for name in required if _key(name) not in found]
                 if not missing:

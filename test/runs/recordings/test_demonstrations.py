@@ -1,5 +1,7 @@
 """Tables of demonstrations, as people and spreadsheets save them."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from cart import cart_problem, cart_settings, drive
@@ -11,7 +13,7 @@ from prsrl_ros.cli import main
 from prsrl_ros.errors import InputError
 from prsrl_ros.learning.experience import Source
 from prsrl_ros.plants import Helicopter, helicopter_teacher
-from prsrl_ros.runs.recordings import read_recordings
+from prsrl_ros.runs.recordings import limits, read_recordings
 
 DRIVEN = drive(6)
 HEADER = "position,speed,force\n"
@@ -136,6 +138,66 @@ def test_a_short_last_row_of_a_numbered_episode_is_no_comment(tmp_path):
 def test_a_persons_steps_are_not_the_teachers(tmp_path):
     (episode,) = read(tmp_path, with_column("source", ["", "Human", "human", "teacher", "", ""]))
     assert episode.by(Source.TEACHER).tolist() == [True, False, False, True, True]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_long_table_is_read_whole_or_refused_at_the_right_line(tmp_path, seed):
+    rng = np.random.default_rng(seed)
+    count = [250, 251, 500, int(rng.integers(2, 900))][seed % 4]  # cells are kept 250 to a block
+    numbers = rng.uniform(-1, 1, (count, 3)).round(6)
+    delimiter, decimal = [(",", "."), (";", ","), ("\t", ".")][seed % 3]
+    newline = str(rng.choice(["\n", "\r\n", "\r"]))
+
+    def written(cells):
+        return delimiter.join(cells).replace(".", decimal).replace("\n", newline) + newline
+
+    lines = [written(["position", "speed", "force", "note"])]
+    for row in numbers:
+        note = rng.choice(["", "é", '"two\nlines"', "\n", "\n# a comment"])
+        lines.append(written([*map(str, row), note]))
+    (episode,) = read(tmp_path, "".join(lines), steps=1000)
+    np.testing.assert_array_equal(episode.states, numbers[:, :2])
+
+    bad = int(rng.integers(2, len(lines)))
+    lines[bad] = written(["0.5", "fast", "0.5"])
+    line = "".join(lines[: bad + 1]).count(newline)
+    with pytest.raises(InputError, match=f"line {line}: speed 'fast' is not a number"):
+        read(tmp_path, "".join(lines))
+
+
+@pytest.mark.parametrize("row", ["0,0,1\n", "0,0,1\r", '"0",0,1\r\n'])
+def test_too_many_rows_are_refused_with_their_number(tmp_path, monkeypatch, row):
+    monkeypatch.setattr(limits, "MAX_STEPS", 300)
+    header = HEADER.replace("\n", row.partition("1")[2])
+    with pytest.raises(InputError, match="have 1,000 steps, and the limit is 300"):
+        read(tmp_path, header + row * 1000)
+
+
+@pytest.mark.parametrize("row", ["0,0,1\n\n# lap 2\n", '0,0,1,"lap\n2"\n'])
+def test_lines_that_are_no_rows_do_not_count_towards_the_limit(tmp_path, monkeypatch, row):
+    monkeypatch.setattr(limits, "MAX_STEPS", 300)
+    episodes = read(tmp_path, "position,speed,force,note\n" + row * 300)
+    assert sum(map(len, episodes)) == 299
+
+
+def test_a_line_without_end_or_a_late_bad_byte_is_refused(tmp_path):
+    with pytest.raises(InputError, match="line 2 has more than 1,000,000 characters"):
+        read(tmp_path, HEADER + "0," * 600_000)
+    with pytest.raises(InputError, match="not UTF-8"):
+        read(tmp_path, (HEADER + "0,0,1\n" * 5000 + "# é\n").encode("cp1252"))
+
+
+def test_a_table_takes_a_small_multiple_of_its_size_in_memory(tmp_path):
+    text = HEADER + "0.12345678,0.12345678,0.12345678\n" * 10_000
+    (tmp_path / "a.csv").write_text(text)
+    problem = cart_problem(tmp_path, recordings=tmp_path / "a.csv")
+    tracemalloc.start()
+    try:
+        read_recordings(problem)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 7 * len(text)
 
 
 def test_damage_to_a_table_never_ends_in_a_traceback(tmp_path):
