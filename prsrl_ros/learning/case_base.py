@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from prsrl_ros.learning.experience import Array, Indices
+from prsrl_ros.learning.experience import Array, Indices, Mask
 from prsrl_ros.learning.neighbours import Search, make_search
 
 
@@ -43,6 +43,10 @@ class CaseBase:
         with the base when it is sent to another process.
         """
         return self._search.nearest(state)
+
+    def beyond(self, states: Array, radius: float) -> Mask:
+        """Which of the finite `states`, shape (T, n), have no case within `radius`."""
+        return self._search.beyond(states, radius)
 
     def revised(self, **arrays: Array) -> "CaseBase":
         """The same states with other `actions`, `values` or `uses`, and so the same index."""

@@ -7,15 +7,17 @@ answer does not depend, to the last bit, on which search ran.
 
 import math
 from abc import ABC, abstractmethod
+from typing import TypeVar
 
 import numpy as np
 
-from prsrl_ros.learning.experience import Array, Indices
+from prsrl_ros.learning.experience import Array, Indices, Mask
 
 FEW = 2000
 """Up to this many points one product is quicker than a tree, and needs nothing but NumPy."""
 
 _FARTHEST = 1e150  # beyond this, squares overflow
+_Distance = TypeVar("_Distance", float, Array)
 
 
 class Search(ABC):
@@ -34,6 +36,10 @@ class Search(ABC):
         squares = np.add.accumulate(gaps * gaps, axis=1)[:, -1]  # unlike a sum, in a fixed order
         first = squares.argmin()
         return math.sqrt(squares[first]), rows.item(first)
+
+    def beyond(self, states: Array, radius: float) -> Mask:
+        """For each of `states`, shape (T, n), whether the nearest row is further than `radius`."""
+        return np.array([self.nearest(state)[0] > radius for state in states], dtype=bool)
 
     @abstractmethod
     def _shortlist(self, point: Array) -> Indices:
@@ -67,15 +73,28 @@ class TreeSearch(Search):
         super().__init__(states, scales)
         self._tree = cKDTree(states / scales, leafsize=32, balanced_tree=False, compact_nodes=False)
 
+    def beyond(self, states: Array, radius: float) -> Mask:
+        """One call settles all but those at the very edge."""
+        distances, _ = self._tree.query(states / self._scales, distance_upper_bound=_reach(radius))
+        beyond: Mask = distances > radius
+        doubtful = np.isfinite(distances) & (_reach(distances) > radius)
+        beyond[doubtful] = super().beyond(states[doubtful], radius)
+        return beyond
+
     def _shortlist(self, point: Array) -> Indices:
         distances, rows = self._tree.query(point, k=2)
         first, second = distances.tolist()
-        reach = first * 1.0001 + 1e-18  # far more than rounding can hide
+        reach = _reach(first)
         if second > reach:
             return rows[:1]
         if reach == math.inf:
             return np.arange(len(self._states))
         return np.union1d(rows, self._tree.query_ball_point(point, reach))
+
+
+def _reach(distance: _Distance) -> _Distance:
+    """Well beyond anything that rounding could make of a distance."""
+    return distance * 1.0001 + 1e-18
 
 
 def make_search(states: Array, scales: Array) -> Search:

@@ -16,6 +16,19 @@ def test_both_searches_agree_to_the_last_bit_among_ties():
         assert tree.nearest(state) == flat.nearest(state)
 
 
+@pytest.mark.parametrize("search", [FlatSearch, TreeSearch])
+@pytest.mark.parametrize("seed", range(5))
+def test_beyond_agrees_with_the_nearest_distance_even_at_the_edge(search, seed):
+    rng = np.random.default_rng(seed)
+    points, scales = np.round(2 * rng.normal(size=(400, 4))) / 2, rng.uniform(0.1, 3, 4)
+    index, states = search(points[:300], scales), points[280:]
+    distances = np.array([index.nearest(state)[0] for state in states])
+    edge = rng.choice(distances[distances > 0])
+    for radius in (0.0, edge, np.nextafter(edge, 0), np.inf):
+        assert index.beyond(states, radius).tolist() == (distances > radius).tolist()
+    assert index.beyond(states[:0], edge).shape == (0,)
+
+
 def test_few_cases_need_only_numpy_and_none_need_numba():
     script = f"""
 import sys, numpy as np

@@ -143,7 +143,7 @@ class PaperImprover:
     def _cloned(self, policy: CasePolicy, episode: Episode, returns: Array) -> CaseBase:
         """Add the teacher's states that lie more than θ from every case."""
         cases, new = policy.cases, demonstrated(episode, self._task)
-        new = new[np.array([cases.nearest(s)[0] for s in episode.states[new]]) > policy.theta]
+        new = new[cases.beyond(episode.states[new], policy.theta)]
         new = new[spaced(episode.states[new] / cases.scales, policy.theta)]
         return self._added(cases, episode, new, returns)
 
