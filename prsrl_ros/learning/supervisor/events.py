@@ -12,6 +12,7 @@ PROVED = "proved"
 UNPROVED = "unproved"
 PLANT_CHANGED = "plant changed"
 HANDED_BACK = "handed back"
+HALTED = "halted"
 DEPLOYED = "deployed"
 TEACHER_ONLY = "teacher only"
 FAILURE = "failure"
@@ -20,7 +21,7 @@ CHOSEN = "chosen"
 CARRIED = "carried"
 ADOPTED = "adopted"
 
-_WARNINGS = (WITHDRAWN, PLANT_CHANGED, HANDED_BACK, TEACHER_ONLY, FAILURE, NOT_GAINING)
+_WARNINGS = (WITHDRAWN, PLANT_CHANGED, HANDED_BACK, HALTED, TEACHER_ONLY, FAILURE, NOT_GAINING)
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from prsrl_ros.learning.supervisor.outcome import Outcome
 WATCHED_EPISODES = 3
 LONGEST_RECORD = 64  # episodes
 _TRIES_PER_WATCH = 4
+MOST_DEBT = 1.5  # failures: one may be bad luck, and the second halts the learning
 # Allowances, in the deepest falls and in the returns of the policy behind.
 BEHIND_TEACHER = 1.25, 0.15
 BEHIND_KEPT = 3.0, 2.0
@@ -50,12 +51,20 @@ class Standing:
     trials: int = 0  # since the last proof
     drops: int = 0  # in a row
     restarts: int = 0  # since the last proof
+    debt: float = 0.0  # the failures while learning, less those that the teacher would have had
     stale: bool = False  # whether the plant has changed since the deployed policy was proved
     motion: tuple[Array, ...] = ()  # each episode's samples for the balance
     balance: Balance | None = None
     events: tuple[Event, ...] = ()  # at the end of the last episode
 
+    @property
+    def halted(self) -> bool:
+        """Whether learning waits for the teacher to fail as often as the learner has."""
+        return self.debt > MOST_DEBT
+
     def turn(self, *, learning: bool) -> Turn:
+        if learning and self.halted:
+            return Turn.TEACHER
         if self.trial:
             behind = len(self.teacher) < max(WATCHED_EPISODES, len(self.trial.record) + 1)
             return Turn.TEACHER if behind else Turn.TRIAL
@@ -83,7 +92,8 @@ class Supervised:
 
     def _plan(self, turn: Turn) -> Plan:
         standing, own = self.standing, self.own
-        teacher = Standard.of("the teacher", standing.teacher or standing.hearsay, *BEHIND_TEACHER)
+        record = standing.teacher or standing.hearsay
+        teacher = Standard.of("the teacher", record, *BEHIND_TEACHER, last=True)
         tested = standing.deployed if turn is Turn.DEPLOYED else standing.trial
         if turn is Turn.TEACHER:
             rungs: tuple[Rung, ...] = ()

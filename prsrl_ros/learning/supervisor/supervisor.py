@@ -110,6 +110,8 @@ class Supervisor:
                 standing = self._tested(standing, trial, outcome, bool(lost))
             elif turn is Turn.DEPLOYED and outcome:
                 standing = _doubted(standing, outcome)
+            if self._learning and outcome:
+                standing, judgement = _charged(standing, outcome, judgement)
 
         if self._learning:
             own = self.improver.update(own, episode, rng, judgement)
@@ -195,10 +197,46 @@ def _episodes_needed(ours: Sequence[Outcome], theirs: Sequence[Outcome], odds: f
 def _watched(standing: Standing, outcome: Outcome | None) -> Standing:
     if outcome is None:
         return standing
-    standing = replace(standing, teacher=(*standing.teacher, outcome)[-LONGEST_RECORD:])
+    halted, debt = standing.halted, max(standing.debt - outcome.failed, 0.0)
+    standing = replace(standing, teacher=(*standing.teacher, outcome)[-LONGEST_RECORD:], debt=debt)
+    if halted:
+        reason = "the teacher fails too"
+        return standing if standing.halted else _told(standing, events.TRYING, reason)
     if len(standing.teacher) == WATCHED_EPISODES and not standing.trial and not standing.deployed:
         return _told(standing, events.TRYING, "the teacher has been watched for long enough")
     return standing
+
+
+def _charged(
+    standing: Standing, outcome: Outcome, judgement: Judgement
+) -> tuple[Standing, Judgement]:
+    """Count a failure against the learner, as far as the teacher would not have had it.
+
+    If the teacher has never failed, the policy that was kept is not trusted either.
+    """
+    failures = [each.failed for each in standing.teacher + standing.hearsay]
+    debt = max(standing.debt + outcome.failed - sum(failures) / max(len(failures), 1), 0.0)
+    standing = replace(standing, debt=debt)
+    if outcome.failed and not any(failures) and judgement is not Judgement.ABANDONED:
+        standing = _restarted(standing, "the learner failed, which the teacher never has")
+        judgement = Judgement.ABANDONED
+    if standing.halted:
+        reason = "the learner has failed more often than the teacher, who drives until it fails too"
+        standing = _told(standing, events.HALTED, reason)
+    return standing, judgement
+
+
+def _restarted(standing: Standing, reason: str) -> Standing:
+    """Watch the teacher anew, and for longer. What has been proved on this plant stays."""
+    return Standing(
+        hearsay=standing.teacher or standing.hearsay,
+        deployed=None if standing.stale else standing.deployed,
+        tries=WATCHED_EPISODES,
+        trials=standing.trials,
+        restarts=standing.restarts + 1,
+        debt=standing.debt,
+        events=(*standing.events, Event(events.WATCHING, reason)),
+    )
 
 
 def _judged(
@@ -211,14 +249,7 @@ def _judged(
     standing = replace(standing, tried=tried, tries=standing.tries + 1)
     if _trails(tried, standing.teacher):
         # The learner has gone astray, or else the teacher's record is of another plant.
-        standing = _told(standing, events.WATCHING, "the candidates trail the teacher")
-        restart = Standing(
-            restarts=standing.restarts + 1, trials=standing.trials, events=standing.events
-        )
-        deployed = None if standing.stale else standing.deployed
-        return replace(
-            restart, deployed=deployed, hearsay=standing.teacher, tries=WATCHED_EPISODES
-        ), Judgement.ABANDONED
+        return _restarted(standing, "the candidates trail the teacher"), Judgement.ABANDONED
     if outcome.failed or _fell_behind(standing, outcome):
         standing = replace(standing, drops=standing.drops + 1)
         reason = "it failed" if outcome.failed else "it did clearly worse than the one before"

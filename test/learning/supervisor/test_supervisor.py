@@ -6,12 +6,13 @@ import pytest
 from guided_toys import Cart, cart_problem, cart_run, soft_spring
 
 from prsrl_ros import training
-from prsrl_ros.learning.experience import Episode, Source
-from prsrl_ros.learning.policy import Judgement
+from prsrl_ros.learning.experience import EMPTY, Ending, Episode, Observation, Source
+from prsrl_ros.learning.policy import Judgement, Situation
 from prsrl_ros.learning.supervisor import events
 from prsrl_ros.learning.supervisor.evidence import evidence
+from prsrl_ros.learning.supervisor.guard import Guard, Plan, Rung, Standard
 from prsrl_ros.learning.supervisor.outcome import Comparison, Outcome
-from prsrl_ros.learning.supervisor.standing import Supervised, Turn
+from prsrl_ros.learning.supervisor.standing import BEHIND_TEACHER, Supervised, Turn
 from prsrl_ros.learning.supervisor.supervisor import Supervisor
 from prsrl_ros.plants.catalog import make_problem
 from prsrl_ros.runs.checkpoint import Checkpoints
@@ -108,6 +109,55 @@ def test_candidates_that_trail_the_teacher_get_ever_fewer_turns():
     history = supervised(noisy(20.0), 80)
     alone = [knowledge.standing.turn(learning=True) is Turn.TEACHER for knowledge in history]
     assert Judgement.ABANDONED in history[-1].own.judgements and np.mean(alone[30:]) > 0.7
+
+
+def with_failures(ours, teachers, episodes, start=None, seed=0):
+    """Each fails with its own chance. Gives every standing, and the learner's failures."""
+    supervisor, rng = Supervisor(Counter(), lambda x: x.mean), np.random.default_rng(seed)
+    history, failures = [start or supervisor.initial()], 0
+    for _ in range(episodes):
+        drives = bool(history[-1].policy.rungs)
+        failed = bool(rng.random() < (ours if drives else teachers))
+        cost = (1 if drives else 10) * rng.lognormal(0, 0.1)
+        history.append(supervisor.update(history[-1], episode(cost, drives, failed), None))
+        failures += drives and failed
+    return history, failures
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_second_failure_that_the_teacher_never_has_halts_the_learning(seed):
+    history, failures = with_failures(0.15, 0.0, 100, seed=seed)
+    assert failures == 2 == history[-1].own.judgements.count(Judgement.ABANDONED)
+    assert kinds(history).count(events.HALTED) == 1 and not history[-1].policy.rungs
+
+
+def test_a_halt_keeps_what_was_proved_and_ends_when_the_teacher_fails_too():
+    proved = supervised(noisy(1.0), 12)[-1]
+    halted = with_failures(1.0, 0.0, 20, proved)[0][-1]
+    assert halted.standing.halted and halted.best.rungs[0].policy == proved.best.rungs[0].policy
+    history, _ = with_failures(0.0, 1.0, 1, halted)
+    assert kinds(history) == [events.TRYING] and not history[-1].standing.halted
+
+
+def test_a_learner_that_fails_less_than_its_teacher_goes_on():
+    history, failures = with_failures(0.1, 0.6, 80)
+    assert failures > 2 and not history[-1].standing.halted
+
+
+@pytest.mark.parametrize(
+    ("level", "dip", "last", "withdrawn"),
+    [(2, 4, True, 1), (2, 4, False, 0), (2, 2.5, True, 0), (10, 4, True, 0)],
+)
+def test_the_teacher_takes_over_at_a_step_far_worse_than_its_worst(level, dip, last, withdrawn):
+    """The reward dips too briefly for the sum of its shortfalls to show it."""
+    usual = replace(episode(0, share=0), rewards=level + np.tile([-2.0, 2.0], 20))
+    standard = Standard.of("the teacher", [Outcome.of(usual)], *BEHIND_TEACHER, last=last)
+    policy, state, zero = cart_run()[-1].knowledge.own.best, np.zeros(2), np.zeros(1)
+    guard = Guard(Plan((Rung(policy, standard),), policy), lambda _: None)
+    for step, reward in enumerate(level + np.array([2, -2, 2, -dip]), start=1):
+        heard = Observation(1, step, state, reward, Ending(0), zero, Source.LEARNER, 0.1)
+        guard.suggest(heard, Situation(state, zero, zero, EMPTY, True, False))
+    assert guard.withdrawals == withdrawn
 
 
 @pytest.mark.parametrize(
