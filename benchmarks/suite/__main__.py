@@ -16,6 +16,7 @@ from benchmarks.suite.false_proofs import COSTS, false_proofs
 from benchmarks.suite.flying import harms
 from benchmarks.suite.held_out import HELD_OUT
 from benchmarks.suite.plants import PLANTS
+from benchmarks.suite.wide import wide_update
 
 ABLATED = [f"{plant}/{part}" for part in trials.ABLATIONS for plant in ("car", "base", "oven")]
 SUITES: dict[str, ledger.Suite] = {
@@ -26,6 +27,7 @@ SUITES: dict[str, ledger.Suite] = {
     "useless": (false_proofs, grid(COSTS, 1)),
     "ablation": (trials.ablation, grid(ABLATED, 2)),
     "time": (trials.update_time, grid(["arm"], 1)),
+    "wide": (wide_update, grid(["256"], 1)),
 }
 
 

@@ -58,6 +58,7 @@ MEMBERS = 4  # of the ensemble
 EXTREME = 2.0  # how far out the members go, since the episodes' deviations are shrunk
 VARIATION = 0.5  # of a slope, from one episode to another, before the data say more
 STRENGTHS = 0.75, 1.0, 1.35, 2.0  # of the members' actuators
+RINGING = 25.0  # the most by which those may multiply the energy of the teacher's answer to a kick
 
 # The step.
 RICH = 100  # with less, steps are shorter and change the gains less

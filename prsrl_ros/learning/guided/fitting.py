@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from prsrl_ros.learning.experience import Array, Indices
+from prsrl_ros.learning.experience import Array, Indices, Mask
 from prsrl_ros.learning.guided import constants as c
 from prsrl_ros.learning.guided.history import Log
 from prsrl_ros.learning.ridge import FAINT, sparse_slopes
@@ -15,19 +15,25 @@ _LASTING = 0.9  # of an entry's variance
 def robust_weights(log: Log, rows: Indices, errors: Array) -> Array:
     """Weights for `rows`, given a fit's `errors` (N, q): noisy episodes and jumps count less."""
     squares = ((errors / (np.quantile(np.abs(errors), 0.9, axis=0) + 1e-9)) ** 2).mean(axis=1)
-    weights, floor = log.weights[rows].copy(), 0.2 * np.median(squares) + 1e-9
-    for episode in np.unique(log.episodes[rows]):
-        own = log.episodes[rows] == episode
-        level = np.quantile(squares[own], 0.75) + 1e-9
-        weights[own] /= (level + floor) * np.maximum(1, squares[own] / (c.OUTLIER * level)) ** 2
-    return weights
+    levels = _upper_quartiles(squares, log.episodes[rows]) + 1e-9
+    floor = 0.2 * np.median(squares) + 1e-9
+    jumps = np.maximum(1, squares / (c.OUTLIER * levels)) ** 2
+    return log.weights[rows] / ((levels + floor) * jumps)
+
+
+def _upper_quartiles(values: Array, groups: Indices) -> Array:
+    """For each value, the upper quartile of its group. The `groups` are in order."""
+    _, firsts, counts = np.unique(groups, return_index=True, return_counts=True)
+    ordered = values[np.lexsort((values, groups))]
+    quartiles = np.interp(firsts + 0.75 * (counts - 1), np.arange(len(values)), ordered)
+    return np.repeat(quartiles, counts)
 
 
 class Fit(NamedTuple):
     """A plant may be another at another speed or load, which one set of slopes cannot say."""
 
     slopes: Array  # (d,)
-    root: Array  # (d, d), of their covariance
+    root: Array  # (d, r), of their covariance
     deviations: Array  # (episodes, d), of each of the log's episodes
 
     @classmethod
@@ -38,8 +44,9 @@ class Fit(NamedTuple):
         used, numbers = slopes != 0, np.unique(log.episodes)
         prior, left = c.VARIATION * slopes[used], output - inputs @ slopes
         terms, shares = inputs[:, used] * prior, np.zeros((len(numbers), used.sum()))
-        for share, own in zip(shares, log.episodes[rows] == numbers[:, None], strict=True):
-            if own.sum() > len(share) > 0:
+        edges = np.append(np.searchsorted(log.episodes[rows], numbers), len(rows)).tolist()
+        for share, own in zip(shares, map(slice, edges, edges[1:]), strict=True):
+            if own.stop - own.start > len(share) > 0:
                 x, y, w = (
                     terms[own] - terms[own].mean(axis=0),
                     left[own] - left[own].mean(),
@@ -52,9 +59,14 @@ class Fit(NamedTuple):
         deviations[:, used] = shares * prior
         return cls(slopes, root, deviations)
 
+    def among(self, used: Mask) -> "Fit":
+        """As a fit to more inputs, of which it had those that are `used`."""
+        places = np.eye(len(used))[:, used]
+        return Fit(places @ self.slopes, places @ self.root, self.deviations @ places.T)
+
     def members(self, conditions: Array, rng: np.random.Generator) -> Array:
         """Slopes (E, d) under `extreme_conditions`, with errors as large as the data allow."""
-        errors = rng.standard_normal((c.MEMBERS // 2, len(self.slopes))) @ self.root.T
+        errors = rng.standard_normal((c.MEMBERS // 2, self.root.shape[1])) @ self.root.T
         return self.slopes + conditions @ self.deviations + np.vstack([errors, -errors])
 
 

@@ -79,6 +79,9 @@ class Improvement:
             )
             first = stretches(log, usable, steps, count, c.MEMBERS, rng)
             replay = Replay(log, frames, model, first, steps, bounds)
+            if self.task.rules:  # as they held in the record
+                *allowed, barred = self.task.rules.bounds(log.frames[replay.rows, : log.state_size])
+                replay.obey(Box(*(actions(self.task.actions.to_unit(x)) for x in allowed)), barred)
             kicks = c.KICK * sigmas * rng.standard_normal((*replay.rows.shape, len(sigmas)))
             kicks += c.LOAD * sigmas * rng.standard_normal((*first.shape, len(sigmas)))
             return Objective(log, replay, reward, law, kicks.astype(SINGLE), roughest)
@@ -134,15 +137,8 @@ def _fence(log: Log, scales: Scales, soft_limits: Box) -> Box:
 
 def _horizon(model: Model, delay: int) -> int:
     """Twice the time in which the teacher alone absorbs nine tenths of a kick's effect."""
-    from_history, from_action = model.from_history.mean(axis=0), model.from_action.mean(axis=0)
-    size, frame = len(from_action), sum(from_action.shape)
-    history, action, energy = np.zeros((size, len(from_history))), np.eye(size), []
-    for _ in range(c.HORIZONS[1]):
-        following = history @ from_history + action @ from_action
-        history = np.hstack([following, action, history[:, :-frame]])
-        action = following[:, -size:]
-        energy.append((following[:, :-size] ** 2).sum(axis=1))
-    sums = np.cumsum(energy, axis=0)
+    mean = Model(model.from_history.mean(axis=0), model.from_action.mean(axis=0), model.moved)
+    sums = mean.kicked(c.HORIZONS[1]).cumsum(axis=0)
     absorbed = (sums < 0.9 * sums[-1]).sum(axis=0).max()
     return max(int(np.clip(2 * absorbed, *c.HORIZONS)), 4 * delay)
 

@@ -4,6 +4,7 @@ It only has to say how a flight would have departed from its record, so it has n
 entries that we do not move never depart. All of it is in standardised frames.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,10 +13,12 @@ from prsrl_ros.learning.experience import Array, Mask
 from prsrl_ros.learning.guided import constants as c
 from prsrl_ros.learning.guided.fitting import extreme_conditions, robust_weights
 from prsrl_ros.learning.guided.history import Log
-from prsrl_ros.learning.guided.plant_fit import Whitener, moved_entries, tie
+from prsrl_ros.learning.guided.plant_fit import Whitener, moved_entries, shortlists, tie
 from prsrl_ros.learning.guided.probe import Response
 from prsrl_ros.learning.guided.teacher_fit import fit_teacher, hidden
 from prsrl_ros.learning.ridge import residuals
+
+_TEMPERINGS = 4
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,18 @@ class Model:
     from_history: Array  # (E, L·k, n + m)
     from_action: Array  # (E, m, n + m)
     moved: Mask  # (n,)
+
+    def kicked(self, steps: int) -> Array:
+        """The state's energy (steps, E, m) after a kick on each action, under the teacher alone."""
+        *members, size, outputs = self.from_action.shape
+        history = np.zeros((*members, size, self.from_history.shape[-2]))
+        action, energy = np.broadcast_to(np.eye(size), (*members, size, size)), []
+        for _ in range(steps):
+            following = history @ self.from_history + action @ self.from_action
+            history = np.concatenate([following, action, history[..., : -outputs - size]], axis=-1)
+            action = following[..., -size:]
+            energy.append((following[..., :-size] ** 2).sum(axis=-1))
+        return np.array(energy)
 
 
 def fit_model(
@@ -53,7 +68,8 @@ def fit_model(
     weights = robust_weights(log, rows, residuals(inputs, change[:, :n][:, moved]))
     whitener = Whitener(log, rows, depth, inputs, simplest, weights)
     ties = {j: tie(change[:, :j] * moved[:j], change[:, j]) for j in np.flatnonzero(moved).tolist()}
-    plant = {j: whitener.fit(change[:, j]) for j in ties if ties[j] is None}
+    listed = shortlists(inputs, change[:, :n], weights, driving)
+    plant = {j: whitener.fit(change[:, j], listed[j]) for j in ties if ties[j] is None}
     teacher = fit_teacher(log, frames, rows, derivative=length > 1)
 
     # Each member is the plant under one extreme condition, with stronger or weaker actuators.
@@ -65,17 +81,38 @@ def fit_model(
         else:
             slopes[..., j] = slopes[..., :j] @ on_earlier
     strengths = np.array(c.STRENGTHS)[rng.random((c.MEMBERS, m)).argsort(axis=0)]
-    slopes[:, driving] *= np.tile(strengths, len(driving) // m)[..., None]
     newest = np.eye(history.shape[1], n + m)
-    by_history = np.hstack([own, pending]) @ slopes[:, : driving[-m]] - newest[:, :n] * ~moved
 
     # The teacher's law in velocity form: its change follows from the next state and the last two.
     gains = np.stack([fit.members(conditions, rng) for fit in teacher], axis=-1)
     proportional, derivative, integral = np.split(gains, 3, axis=1)
     same = np.broadcast_to(np.eye(n), (c.MEMBERS, n, n))
     reaction = np.concatenate([same, proportional + derivative + integral], axis=2)
-    from_history = newest + by_history @ reaction
-    from_history[:, :n, n:] += integral - derivative
-    if length > 1:
-        from_history[:, n + 2 * m : 2 * (n + m), n:] += derivative
-    return Model(from_history, slopes[:, driving[-m:]] @ reaction, moved)
+
+    def model_with(strengths: Array) -> Model:
+        scaled = slopes.copy()
+        scaled[:, driving] *= np.tile(strengths, len(driving) // m)[..., None]
+        by_history = np.hstack([own, pending]) @ scaled[:, : driving[-m]] - newest[:, :n] * ~moved
+        from_history = newest + by_history @ reaction
+        from_history[:, :n, n:] += integral - derivative
+        if length > 1:
+            from_history[:, n + 2 * m : 2 * (n + m), n:] += derivative
+        return Model(from_history, scaled[:, driving[-m:]] @ reaction, moved)
+
+    return _credible(model_with, strengths, min(c.HORIZONS[0], log.usual_run))
+
+
+def _credible(model_with: Callable[[Array], Model], strengths: Array, steps: int) -> Model:
+    """Temper the `strengths` (E, m) of any member that the teacher could not have flown.
+
+    The record refutes such a member. The step would spend itself on steadying it, with gains that
+    upset the real plant.
+    """
+    nominal = model_with(np.ones_like(strengths)).kicked(steps).sum(axis=0)
+    for _ in range(_TEMPERINGS):
+        model = model_with(strengths)
+        rings = (model.kicked(steps).sum(axis=0) > c.RINGING * nominal).any(axis=1)
+        if not rings.any():
+            return model
+        strengths = np.where(rings[:, None], np.sqrt(strengths), strengths)
+    return model_with(strengths)

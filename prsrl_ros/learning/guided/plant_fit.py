@@ -8,10 +8,14 @@ from prsrl_ros.learning.guided.fitting import Fit, robust_weights
 from prsrl_ros.learning.guided.history import Log
 from prsrl_ros.learning.guided.probe import Response
 from prsrl_ros.learning.ridge import FAINT, LinearFit, residuals
+from prsrl_ros.learning.standardiser import Standardiser
 
 _TIE_ROUNDS = 3
+_TIE_ROWS = 1000  # by which the likeliest of very many entries are found
 _WHITENING_ROUNDS = 3
 _WHITENING_ROWS = 2000
+_WIDE = 240  # inputs, beyond which each entry is fitted only to a shortlist of them
+_SHORTLIST = 32
 _STEPS_PER_WHITENING_LAG = 25  # the first steps of each run are lost to the filter
 
 
@@ -40,6 +44,14 @@ def tie(earlier: Array, change: Array) -> Array | None:
     """
     if not earlier.any():
         return None
+    if earlier.shape[1] > 2 * _SHORTLIST:
+        some = slice(None, None, len(change) // _TIE_ROWS + 1)
+        agreement = np.abs(np.sign(change[some]) @ np.sign(earlier[some]))
+        likely, slopes = np.argsort(-agreement)[: _SHORTLIST // 4], np.zeros(earlier.shape[1])
+        if (found := tie(earlier[:, likely], change)) is None:
+            return None
+        slopes[likely] = found
+        return slopes
     usual, sizes = np.quantile(np.abs(change), 0.8), np.abs(earlier)
     weights = (sizes <= 5 * np.quantile(sizes, 0.95, axis=0)).all(axis=1) + 1e-9
     for _ in range(_TIE_ROUNDS):
@@ -47,6 +59,22 @@ def tie(earlier: Array, change: Array) -> Array | None:
         errors = np.abs(change - fit(earlier)[:, 0])
         weights = (errors <= 3 * np.quantile(errors, 0.8)).astype(float)
     return fit.slopes[:, 0] if np.quantile(errors, 0.8) < c.EXACT * usual else None
+
+
+def shortlists(inputs: Array, changes: Array, weights: Array, driving: Indices) -> Mask:
+    """For each column of `changes`, the inputs to fit it to: all, unless they are very many.
+
+    One fit of all entries then finds the likeliest for each. The `driving` actions always count.
+    """
+    listed = np.full((changes.shape[1], inputs.shape[1]), inputs.shape[1] <= _WIDE)
+    if not listed.all():
+        scaled = Standardiser.of(inputs, weights)(inputs)
+        gram = (scaled.T * weights) @ scaled / weights.sum()
+        errors = np.sqrt(np.diag(np.linalg.inv(gram + FAINT * np.eye(len(gram)))))
+        scores = np.abs(LinearFit.of(scaled, changes, weights, FAINT).slopes.T) / errors
+        np.put_along_axis(listed, np.argsort(-scores)[:, :_SHORTLIST], True, axis=1)
+        listed[:, driving] = True
+    return listed
 
 
 class Whitener:
@@ -64,21 +92,28 @@ class Whitener:
         self._lagged = whole - np.arange(lags + 1)[:, None]
         self._weights = weights[self._lagged].min(axis=0)
         self._sample = slice(None, None, len(whole) // _WHITENING_ROWS + 1)
-        self._causes = inputs[:, simplest][self._lagged[:, self._sample]]
+        self._simplest = np.isin(np.arange(inputs.shape[1]), simplest)
 
-    def fit(self, change: Array) -> Fit:
+    def fit(self, change: Array, listed: Mask) -> Fit:
+        """To the inputs that are `listed`."""
         from scipy.sparse import diags
 
-        effects, weights = change[self._lagged[:, self._sample]], self._weights[self._sample]
-        taps = np.eye(1, len(effects))[0]
-        for _ in range(_WHITENING_ROUNDS):
-            causes = np.tensordot(taps, self._causes, 1)
-            fit = LinearFit.of(causes, (taps @ effects)[:, None], weights, FAINT)
-            if len(taps) > 1:
-                left = (effects - self._causes @ fit.slopes[:, 0]).T
-                taps[1:] = -LinearFit.of(left[:, 1:], left[:, :1], weights, FAINT).slopes[:, 0]
+        taps = self._taps(change, listed & self._simplest)
         whiten = diags(taps, -np.arange(len(taps)), (len(change),) * 2, "csr")[self._lagged[0]]
-        inputs, change = whiten @ self._inputs, whiten @ change
+        inputs, change = whiten @ self._inputs.compress(listed, axis=1), whiten @ change
         errors = residuals(inputs, change[:, None], self._weights)
         weights = robust_weights(self._log, self._rows, errors)
-        return Fit.of(self._log, self._rows, inputs, change, weights, c.DOUBT)
+        return Fit.of(self._log, self._rows, inputs, change, weights, c.DOUBT).among(listed)
+
+    def _taps(self, change: Array, listed: Mask) -> Array:
+        taps = np.eye(1, len(self._lagged))[0]
+        if len(taps) == 1:
+            return taps
+        lagged, weights = self._lagged[:, self._sample], self._weights[self._sample]
+        causes, effects = self._inputs.compress(listed, axis=1)[lagged], change[lagged]
+        for _ in range(_WHITENING_ROUNDS):
+            filtered = np.tensordot(taps, causes, 1)
+            fit = LinearFit.of(filtered, (taps @ effects)[:, None], weights, FAINT)
+            left = (effects - causes @ fit.slopes[:, 0]).T
+            taps[1:] = -LinearFit.of(left[:, 1:], left[:, :1], weights, FAINT).slopes[:, 0]
+        return taps

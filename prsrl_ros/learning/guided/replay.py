@@ -46,6 +46,7 @@ class Replay:
     ) -> None:
         """`bounds` are those of advice and actions, and then of the correction: shape (2, m)."""
         n, m = self._sizes = log.state_size, log.action_size
+        self.action_size = m
         self._from_history = model.from_history.astype(SINGLE)
         self._from_action = model.from_action.astype(SINGLE)
         self._length = model.from_history.shape[1] // (n + 2 * m)
@@ -61,7 +62,17 @@ class Replay:
         far, low, high = np.full(n, 1e6), bounds.low[0], bounds.high[0]
         self._low = np.r_[-far, low, low].astype(SINGLE) - self.after
         self._high = np.r_[far, high, high].astype(SINGLE) - self.after
-        self._most = bounds.high[1].astype(SINGLE)
+        self._most = np.broadcast_to(bounds.high[1].astype(SINGLE), (*self.rows.shape, m))
+
+    def obey(self, allowed: Box, barred: Mask) -> None:
+        """Keep each step's action within `allowed` (H, E, B, m), and correct no `barred` step."""
+        m, barred = self.action_size, barred[..., None]
+        low, high, recorded = self._low[..., -m:], self._high[..., -m:], self.after[..., -m:]
+        low[:], high[:] = (
+            np.where(barred, own, np.clip(ruled - recorded, low, high))
+            for own, ruled in ((low, allowed.low), (high, allowed.high))
+        )
+        self._most = self._most * ~barred
 
     def fly(self, law: Array, kicks: Array | float = 0.0) -> Rollout:
         """`kicks` (H, E, B, m) are added to the actions."""
@@ -72,8 +83,8 @@ class Replay:
         corrections = self.inputs @ law
         rest = (self.before[..., n:-m] - self.after[..., -m:] + kicks).astype(SINGLE)
         tape = np.zeros((members, width, horizon + length, n + 2 * m), dtype=SINGLE)
-        most, least = self._most, -self._most
-        for t, (low, high) in enumerate(zip(self._low, self._high, strict=True)):
+        limits = zip(self._low, self._high, -self._most, self._most, strict=True)
+        for t, (low, high, least, most) in enumerate(limits):
             now = horizon - t
             frame = tape[:, :, now : now + length].reshape(members, width, -1) @ loop
             correction = np.minimum(np.maximum(frame[..., -m:] + corrections[t], least), most)

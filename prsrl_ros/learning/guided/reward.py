@@ -19,6 +19,7 @@ from prsrl_ros.learning.task import Task
 
 _ROUNDING = 0.2  # of the latest episodes' spread, over which a kink is smoothed
 _RICHNESS_FOR_CURVES = 40
+_CANCELLING = 10.0  # the most that the entries' shares may vary, over what their sum does
 
 
 class Reward(Protocol):
@@ -60,33 +61,48 @@ def reward_of(
     crossed = (steps.min(axis=0) <= zero) & (zero <= steps.max(axis=0))
     centres = np.where(crossed, zero, np.average(steps, 0, log.weights[rows]))
 
-    # With both states, a fit could find the books' identities, whose terms are huge and cancel.
-    rewards, curved = log.rewards[rows, None], not frugal or log.richness >= _RICHNESS_FOR_CURVES
-    if not curved:
-        missed = residuals(steps[:, before], rewards, log.weights[rows])[recent]
-        curved = bool(missed.var() > rewards[recent].var() / 2)
-    near = log.weights[rows] * np.where(recent, 1, 1e-6)
-    forms = [(x, _terms(steps[:, x] - centres[x], widths[x])) for x in (before, after)]
-    if curved:
-        forms.sort(key=lambda form: near @ residuals(form[1], rewards, near)[:, 0] ** 2)
-    entries, terms = forms[0][0], forms[0][1][:, : None if curved else n + m]
-    own = terms.shape[1]
-    terms = np.hstack([terms, curved * (steps[:, -m:] - steps[:, k - m : k]) ** 2])
-    weights = near + 1e-3 * log.weights[rows]
-    for _ in range(2):
-        weights = robust_weights(log, rows, residuals(terms, rewards, weights))
-    slopes = sparse_slopes(terms, rewards[:, 0], weights, c.DOUBT)[0]
-    # Sensor noise blunts the reward's peak. An upward kink would fit that, and hide its cost.
-    if (upward := (np.arange(len(slopes)) >= 2 * (n + m)) & (slopes > 0)).any():
-        slopes = sparse_slopes(terms * ~upward, rewards[:, 0], weights, c.DOUBT)[0]
-    left = (rewards[:, 0] - terms @ slopes)[recent]
-    unrest, slopes = -slopes[own:], np.pad(slopes[:own], (0, 3 * (n + m) - own)).reshape(3, -1)
-    used = slopes.any(axis=0)
-    explained = 1 - left.var() / (rewards[recent].var() + 1e-300)
-    entries = entries[used]
-    return FittedReward(
-        entries, centres[entries], widths[entries], slopes[:, used], unrest, explained
+    rewards, near = log.rewards[rows, None], log.weights[rows] * np.where(recent, 1, 1e-6)
+    variance = rewards[recent].var() + 1e-300
+
+    def terms_of(entries: Indices) -> Array:
+        return _terms(steps[:, entries] - centres[entries], widths[entries])
+
+    def fitted(entries: Indices, *, curved: bool) -> FittedReward:
+        terms = terms_of(entries)[:, : None if curved else n + m]
+        own = terms.shape[1]
+        terms = np.hstack([terms, curved * (steps[:, -m:] - steps[:, k - m : k]) ** 2])
+        weights = near + 1e-3 * log.weights[rows]
+        for _ in range(2):
+            weights = robust_weights(log, rows, residuals(terms, rewards, weights))
+        slopes = sparse_slopes(terms, rewards[:, 0], weights, c.DOUBT)[0]
+        # Sensor noise blunts the reward's peak. An upward kink would fit that, and hide its cost.
+        if (upward := (np.arange(len(slopes)) >= 2 * (n + m)) & (slopes > 0)).any():
+            slopes = sparse_slopes(terms * ~upward, rewards[:, 0], weights, c.DOUBT)[0]
+        explained = 1 - (rewards[:, 0] - terms @ slopes)[recent].var() / variance
+        unrest, slopes = -slopes[own:], np.pad(slopes[:own], (0, 3 * (n + m) - own)).reshape(3, -1)
+        used = slopes.any(axis=0)
+        entries = entries[used]
+        return FittedReward(
+            entries, centres[entries], widths[entries], slopes[:, used], unrest, explained
+        )
+
+    few = frugal and log.richness < _RICHNESS_FOR_CURVES
+    if (
+        few
+        and residuals(steps[:, before], rewards, log.weights[rows])[recent].var() <= variance / 2
+    ):
+        return fitted(before, curved=False)
+
+    # A fit may find an identity of the plant's books, whose terms are huge and cancel. It would
+    # magnify the model's errors. With both states it nearly always could, so a form has only one.
+    best, other = sorted(
+        (before, after), key=lambda x: near @ residuals(terms_of(x), rewards, near)[:, 0] ** 2
     )
+    curve = fitted(best, curved=True)
+    if curve.shares(steps[recent]).var(axis=0).sum() > _CANCELLING**2 * variance:
+        curve = fitted(other, curved=True)
+    line = fitted(before, curved=False) if few else None
+    return line if line and 1 - curve.explained > (1 - line.explained) / 2 else curve
 
 
 def _terms(x: Array, widths: Array) -> Array:
@@ -106,6 +122,11 @@ class FittedReward:
 
     def __call__(self, steps: Array) -> Array:
         return _terms(steps[..., self.entries] - self.centres, self.widths) @ self.slopes.ravel()
+
+    def shares(self, steps: Array) -> Array:
+        """What each entry adds to the rewards of `steps` (N, 2k)."""
+        terms = _terms(steps[:, self.entries] - self.centres, self.widths)
+        return (terms.reshape(len(steps), *self.slopes.shape) * self.slopes).sum(axis=1)
 
     def expansion(self, steps: Array) -> tuple[Array, Array]:
         """A kink gets the parabola that touches it on both sides, which never promises too much."""

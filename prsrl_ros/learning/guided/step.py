@@ -92,7 +92,7 @@ def climbed(objective: Objective, law: Array, basis: Array, trust: Trust) -> Arr
     from scipy.optimize import minimize
 
     replay, weights, size = objective.replay, objective.weights, len(trust.actions)
-    directions = _directions(replay, weights, basis, trust.gains, trust.goals)
+    directions = _directions(replay, weights, basis, trust)
     scale = _FIRST_STRIDE * trust.actions
     damping = c.GAIN_DAMPING * _FIRST_STRIDE**2 * np.r_[0.1, np.ones(directions.shape[1] - 1)]
     reach = np.r_[1 / trust.states, np.zeros(size), 1 / trust.actions].astype(SINGLE)
@@ -165,20 +165,27 @@ def rehearsed(
     return max((0.0, *c.SHARES), key=score)
 
 
-def _directions(
-    replay: Replay, weights: Array, basis: Array, freedom: float, goals: Array
-) -> Array:
-    """Changes of a law, as columns: the offset, then uncorrelated ones of unit variance."""
+def _directions(replay: Replay, weights: Array, basis: Array, trust: Trust) -> Array:
+    """Changes of a law, as columns: the offset, then uncorrelated ones of unit variance.
+
+    A law of one frame, which is all that few data allow, gets no gain on its own last action. Such
+    gains drift until it integrates, and then it runs away wherever the plant saturates.
+    """
     from scipy.linalg import block_diag
 
-    lags = block_diag(np.kron(basis.T, np.eye(replay.after.shape[-1])), np.eye(2)[:, 1:])
+    frame = np.eye(replay.after.shape[-1])
+    if len(basis) == 1:
+        frame = frame[:, : -replay.action_size]
+    lags = block_diag(np.kron(basis.T, frame), np.eye(2)[:, 1:])
     features, weights = replay.inputs.reshape(weights.size, -1) @ lags, weights.ravel()
     mean = weights @ features
     covariance = ((features - mean).T * weights) @ (features - mean)
-    covariance += c.OTHER_GOALS * np.cov((goals @ lags[:-2]).T)
+    covariance += c.OTHER_GOALS * np.cov((trust.goals @ lags[:-2]).T)
     spread = np.sqrt(np.diag(covariance) + _LEAST_VARIANCE)
     variances, axes = np.linalg.eigh(covariance / np.outer(spread, spread))
-    white = freedom * axes / np.sqrt(variances.clip(min=0) + c.WHITENING_FLOOR) / spread[:, None]
+    white = (
+        trust.gains * axes / np.sqrt(variances.clip(min=0) + c.WHITENING_FLOOR) / spread[:, None]
+    )
     offset = np.eye(len(lags))[:, -2:-1]
     return np.hstack([offset, (lags - offset * mean) @ white])
 

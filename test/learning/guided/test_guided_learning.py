@@ -6,8 +6,13 @@ from guided_toys import Cart, cart_problem, cart_run, evaluated
 
 import prsrl_ros
 from prsrl_ros import training
-from prsrl_ros.learning.experience import Source
+from prsrl_ros.learning.experience import Episode, Source
 from prsrl_ros.learning.guided import constants
+from prsrl_ros.learning.guided.history import Log
+from prsrl_ros.learning.guided.reward import reward_of
+from prsrl_ros.learning.guided.rule import GuidedImprover
+from prsrl_ros.learning.guided.scales import Scales
+from prsrl_ros.learning.rules import Rule, Rulebook
 from prsrl_ros.plants.catalog import make_problem
 from prsrl_ros.runs.checkpoint import Checkpoints
 
@@ -70,6 +75,44 @@ def test_the_correction_keeps_within_what_the_robot_allows():
     problem = cart_problem(episodes=8)
     bounded = replace(problem, task=replace(problem.task, max_correction=np.array([0.02])))
     assert 0 < last(bounded).knowledge.own.candidate.bound[0] <= 0.02
+
+
+def test_no_step_is_taken_where_a_rule_bars_the_learner():
+    problem, bar = cart_problem(), Rule("bar", lambda _: True, np.ones(1), np.zeros(1))
+    own, (record, _) = cart_run()[3].knowledge.own, cart_run()[4].flight
+    shares = [
+        GuidedImprover(problem.settings, replace(problem.task, rules=rules), lambda x: x.mean)
+        .update(own, record, np.random.default_rng(0))
+        .findings.share
+        for rules in (Rulebook(), Rulebook((bar,)))
+    ]
+    assert shares[0] > 0 == shares[1]
+
+
+def test_a_law_of_one_frame_has_no_gain_on_its_own_last_action():
+    (gains,) = last(cart_problem(episodes=12, steps=11)).knowledge.own.candidate.gains
+    assert gains[:-1].any() and not gains[-1].any()
+
+
+def test_the_reward_is_not_fitted_by_huge_terms_that_cancel():
+    """The next state gives it exactly, as the small difference of two entries that wander."""
+    rng = np.random.default_rng(0)
+    actions = rng.normal(0, 0.1, (600, 1))
+    rewards, wander = actions[:, 0] + rng.normal(0, 0.02, 600), rng.normal(0, 30, 601)
+    record = Episode(
+        states=np.column_stack([wander, wander + np.append(0, rewards)]),
+        actions=actions,
+        advice=actions,
+        rewards=rewards,
+        sources=np.full(600, Source.TEACHER),
+        valid=np.ones(600, dtype=bool),
+        cases=np.full(600, -1),
+        failed=False,
+    )
+    log = Log.empty(2, 1).extended(record, safe=True)
+    scaler = Scales.of(log).frames
+    reward = reward_of(log, scaler(log.frames), scaler, cart_problem().task)
+    assert reward.explained > 0.9 and np.abs(reward.slopes).max() < 2 * rewards.std()
 
 
 def test_with_no_noise_nothing_is_identified_and_nothing_changes():
