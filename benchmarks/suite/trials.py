@@ -11,6 +11,7 @@ import numpy as np
 from benchmarks.suite.flying import EVALUATION, flights, fly, learner_on, measure, seeds_of
 from benchmarks.suite.held_out import HELD_OUT
 from benchmarks.suite.plants import PLANTS, Arm, Plant
+from benchmarks.suite.wide import peak_mb
 from prsrl_ros.learning import gates, handover
 from prsrl_ros.learning.guided import constants, improvement
 from prsrl_ros.learning.supervisor import guard, supervisor
@@ -25,10 +26,11 @@ def learning(name: str, seed: int) -> Row:
 
 
 def long_run(name: str, seed: int) -> Row:
-    """300 episodes of learning."""
+    """300 episodes of learning. The growth is that of the process's peak after the 100th."""
     plant = PLANTS[name]()
     with learner_on(plant, seed=seed) as learner:
-        later = flights(plant, learner, seeds_of(seed, 300))[30:]
+        first, peak = flights(plant, learner, seeds_of(seed, 100)), peak_mb()
+        later = np.vstack([first[30:], flights(plant, learner, seeds_of(seed, 200, 100))])
     teacher = flights(plant, None, seeds_of(seed, 30))[:, 0].mean()
     return {
         "teacher": teacher,
@@ -36,6 +38,7 @@ def long_run(name: str, seed: int) -> Row:
         "worst": later[:, 0].min(),
         "as_bad_as_teacher": (later[:, 0] <= teacher).sum(),
         "failures": later[:, 1].sum(),
+        "growth_mb": peak_mb() - peak,
     }
 
 
