@@ -122,5 +122,5 @@ def _standing(old: Node, rows: NDArray[Any], task: Task) -> Node:
         trial=None,
         balance=None,
         stale=False,
-        **dict.fromkeys(("doubt", "tries", "trials", "drops", "restarts"), 0),
+        **dict.fromkeys(("doubt", "tries", "trials", "drops", "restarts", "debt"), 0),
     )

@@ -39,8 +39,8 @@ RECORDS = {
     "supervised": Record("learning.supervisor.standing:Supervised", "own standing"),
     "standing": Record(
         "learning.supervisor.standing:Standing",
-        "teacher hearsay kept tried trial deployed doubt tries trials drops restarts stale motion "
-        "balance events",
+        "teacher hearsay kept tried trial deployed doubt tries trials drops restarts debt stale "
+        "motion balance events",
     ),
     "tested": Record("learning.supervisor.standing:Tested", "policy record explores_first"),
     "outcome": Record(
