@@ -48,8 +48,8 @@ class Standard:
         setback = level - min(outcome.worst_reward for outcome in record)
         recovery = falls * deepest / setback if setback > 0 else 0.0
         allowance = falls * deepest + share * size
-        brink = max(_BRINK * setback, abs(level)) if last else math.inf
-        return cls(name, float(level), allowance, recovery, float(brink))
+        brink = max(_BRINK * setback, abs(level)) if last else 0.0  # rewards of zero give none
+        return cls(name, float(level), allowance, recovery, float(brink) or math.inf)
 
 
 @dataclass(frozen=True)
