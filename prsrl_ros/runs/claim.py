@@ -13,7 +13,6 @@ from prsrl_ros.errors import InputError
 from prsrl_ros.runs.atomic import replacing
 from prsrl_ros.runs.folder import RunFolder
 from prsrl_ros.runs.journal import check_events
-from prsrl_ros.runs.report import check_replaceable
 from prsrl_ros.settings import Settings
 from prsrl_ros.settings.kept_code import CODE, code_copies
 
@@ -82,7 +81,10 @@ class Claim:
         if taken:
             raise InputError(f"a run would replace {taken[0]}: move that, or choose another out")
         check_events(folder.events)
-        check_replaceable(folder.report)
+        if folder.report.exists():
+            from prsrl_ros.runs.report import check_replaceable  # with all that makes a report
+
+            check_replaceable(folder.report)
 
     def _ours(self) -> set[Path]:
         """All that the run may put straight into its folder."""

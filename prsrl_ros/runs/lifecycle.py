@@ -13,9 +13,6 @@ from prsrl_ros.runs.episode_log import Row, count_failures, write_rows
 from prsrl_ros.runs.folder import RunFolder, is_finished, too_many_failures
 from prsrl_ros.runs.interrupts import uninterrupted
 from prsrl_ros.runs.journal import write_events
-from prsrl_ros.runs.recordings import read_recordings
-from prsrl_ros.runs.report import write_report
-from prsrl_ros.runs.report.verdict import verdict_on
 from prsrl_ros.runs.summary import summarise
 from prsrl_ros.runs.transfer import transferred
 from prsrl_ros.settings import Settings
@@ -38,6 +35,8 @@ def starting_point(problem: Problem) -> Checkpoint:
 
 
 def _seeded(problem: Problem, checkpoints: Checkpoints) -> Checkpoint:
+    from prsrl_ros.runs.recordings import read_recordings  # which a launcher seldom needs
+
     seeded = checkpoints.seeded(read_recordings(problem))
     if not len(checkpoints.policy(seeded)):
         raise InputError(
@@ -103,6 +102,9 @@ def _lay_out(problem: Problem, folder: RunFolder, checkpoint: Checkpoint) -> Non
 @uninterrupted()
 def close_run(settings: Settings, folder: RunFolder) -> str:
     """Finish the folder of a run that ended or was stopped, and give its summary."""
+    from prsrl_ros.runs.report import write_report  # 4 MB, which a launcher would hold all along
+    from prsrl_ros.runs.report.verdict import verdict_on
+
     try:
         _complete_log(folder)
         (run,) = write_report([folder.path], folder.report)

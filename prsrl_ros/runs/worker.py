@@ -1,5 +1,6 @@
 """Learning and checkpointing in a process of their own, so that neither delays a query."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -46,6 +47,7 @@ class Worker:
         self._settings, self._path = problem.settings, path
         _Job.current = _Job(problem, path)
         self.first = _Job.current.first()
+        gc.freeze()  # a collection would write to every page that the two processes share
         self._process: ProcessPoolExecutor | None = self._start("fork")
         self._process.submit(int).result()
         del _Job.current
