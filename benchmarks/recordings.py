@@ -1,39 +1,26 @@
-"""What recording costs, what a kill costs, and what a report costs.
+"""What recording costs, and what a kill costs.
 
 python benchmarks/recordings.py throughput    # on an idle machine; under two minutes
 python benchmarks/recordings.py kills         # 50 times SIGKILL; about ten minutes
-python benchmarks/recordings.py report        # 1,000 episodes of 6,000 steps; 2 GB of disk
 """
 
 import argparse
 import os
 import random
 import statistics
-import struct
-import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import replace
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "test"))
 
-from graph_harness import Lab, executable, rows, wait_until
+from graph_harness import Lab, rows, wait_until
 from recorded_runs import assert_bag_matches_log, kill, saved_episode, trained
 
-from prsrl_ros.plants.catalog import make_problem
-from prsrl_ros.runs.bags import layout
-from prsrl_ros.runs.bags.mcap_file import scan
 from prsrl_ros.runs.bags.reader import open_bag
-from prsrl_ros.runs.bags.writer import BagWriter
-from prsrl_ros.runs.checkpoint import Checkpoints
-from prsrl_ros.runs.episode_log import write_rows
-from prsrl_ros.runs.folder import RunFolder
-from prsrl_ros.settings.resolve import resolve
 
 NODES = ("plant", "teacher", "case_base", "learner", "monitor", "recorder")
-FULL_STEPS = 6000
 
 
 def throughput(lab: Lab, count: int = 3) -> None:
@@ -109,71 +96,13 @@ def kills(lab: Lab, count: int = 50) -> None:
     )
 
 
-def report(lab: Lab, count: int = 1000) -> None:
-    """Flying them all would take hours, so real episodes are repeated under new numbers."""
-    settings = {"method": "prsrl", "steps": FULL_STEPS}
-    lab.launch(**settings, episodes=2, record=True, out="flown").succeeds()
-    _repeat_last_episode(lab.folder / "flown" / "bag", lab.folder / "bag", count)
-
-    folder = RunFolder(trained(lab.folder / "run", **settings, episodes=25))
-    checkpoints = Checkpoints(make_problem(resolve(settings)))
-    saved = checkpoints.load(folder.checkpoint)
-    log = [saved.rows[n % len(saved.log)]._replace(episode=n + 1) for n in range(count)]
-    checkpoints.save(folder.checkpoint, replace(saved, log=saved.log[:0]).logged(log))
-    write_rows(folder.log, log)
-
-    size = sum(file.stat().st_size for file in (lab.folder / "bag").iterdir())
-    for label, sources in {
-        f"the run folder, {log[-1].cases:,} cases": [folder.path],
-        f"the bag alone, {size / 1e9:.2f} GB": [lab.folder / "bag"],
-        "100 such folders compared": [folder.path] * 100,
-    }.items():
-        print(f"{count:,} episodes, {label}: {_timed_report(sources, lab.folder / 'page.html')}")
-
-
-def _repeat_last_episode(source: Path, bag: Path, count: int) -> None:
-    """In the recorder's layout: a chunk for every 250 steps, and one for each result."""
-    prefix, messages = layout.prefix(""), list(scan(source / "bag_0.mcap"))
-    description, *ours = (
-        (message, message.channel.topic.removeprefix(prefix)) for message in messages
-    )
-    last = [(m, name) for m, name in ours if layout.position(name, m.data)[0] == 2]
-    span_ns = last[-1][0].time_ns - last[0][0].time_ns + 10**6
-    writer = BagWriter(bag, prefix, 0)
-    writer.write(*description[0])
-    for episode in range(1, count + 1):
-        number = struct.pack("<I", episode)
-        for index, ((channel, time_ns, data), name) in enumerate(last):
-            at = 4 if name in ("episode_result", "case_base_status") else 12
-            if at == 4 or not index % 750:
-                writer.flush()
-            writer.write(channel, time_ns + episode * span_ns, data[:at] + number + data[at + 4 :])
-        writer.flush()
-    writer.close()
-
-
-def _timed_report(sources: list[Path], page: Path) -> str:
-    """A fresh interpreter waits for the command: a child of this one would inherit its peak."""
-    measure = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=-3); "
-        "used = resource.getrusage(resource.RUSAGE_CHILDREN); print(used[0] + used[1], used[2])"
-    )
-    command = [sys.executable, "-c", measure, executable("prsrl"), "report", *sources]
-    start = time.perf_counter()
-    cpu_sec, peak_kb = map(float, subprocess.check_output([*command, f"out:={page}"]).split())
-    return (
-        f"{time.perf_counter() - start:.1f} s ({cpu_sec:.1f} s of CPU), {peak_kb / 1e3:.0f} MB, "
-        f"a page of {page.stat().st_size / 1e3:.0f} kB"
-    )
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (throughput, kills, report)}
+    parts = {part.__name__: part for part in (throughput, kills)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("part", choices=parts)
-    parser.add_argument("count", nargs="*", type=int, help="of pairs, kills or episodes")
+    parser.add_argument("count", nargs="*", type=int, help="of pairs or kills")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="prsrl-") as scratch, Lab(scratch, show=False) as lab:
         parts[arguments.part](lab, *arguments.count[:1])
