@@ -94,7 +94,8 @@ def obstacle(
     elif ahead or (ours and not theirs):
         return ""
     return (
-        _kept_from_ratings(settings, knowledge, recent)
+        _halted(standing)
+        or _kept_from_ratings(settings, knowledge, recent)
         or _kept_from_judging(recent)
         or _kept_from_driving(recent, journal)
         or _kept_from_learning(guided_part(knowledge))
@@ -108,6 +109,15 @@ def _settled_in(knowledge: Panelled, journal: Sequence[Entry]) -> int:
         return chosen.episode
     rounds = [episode for episode, event in journal if event.kind == events.UNPROVED]
     return max(rounds[: knowledge.panel.rounds], default=0)
+
+
+def _halted(standing: Standing | None) -> str:
+    if not (standing and standing.halted):
+        return ""
+    return (
+        "the learner failed more often than the teacher, so learning is halted. "
+        "Set soft limits or rules, lower sigma or max_correction, and start a new run"
+    )
 
 
 def _kept_from_ratings(

@@ -42,7 +42,7 @@ class Audition(Supervised):
         """It drives without noise, and with nothing between it and the teacher."""
         if self.restlessness is None:
             return Plan((), self.own.best)
-        teacher = Standard.of("the teacher", self.standing.teacher, *_BEHIND_TEACHER)
+        teacher = Standard.of("the teacher", self.standing.teacher, *_BEHIND_TEACHER, last=True)
         known = self.carried.allowed_for(_guided(self).known)
         policy = _holding(self.own, self.carried.correction, known=known).best
         return Plan((Rung(policy, teacher, self.restlessness),), self.own.best)
@@ -97,6 +97,8 @@ class Auditioner(Supervisor):
     def _tried(self, audition: Audition, episode: Episode, rng: np.random.Generator) -> Supervised:
         """The method never hears of the episode that loses, so that it learns as it would have."""
         if episode.failed or episode.withdrawals:
+            standing = replace(audition.standing, debt=audition.standing.debt + episode.failed)
+            audition = replace(audition, standing=standing)
             return _dropped(audition, "it failed" if episode.failed else "it was withdrawn")
         if (outcome := self.outcome(episode)) is None:
             return audition
