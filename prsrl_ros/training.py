@@ -58,6 +58,7 @@ def episodes(problem: Problem, start: Checkpoint | None = None) -> Iterator[Chec
     settings = problem.settings
     checkpoints = Checkpoints(problem)
     checkpoint = start or checkpoints.first()
+    del start  # or its case base would stay in memory for the whole run
     simulation = Simulation(problem.make_plant(), settings)
     pilot = Pilot(problem, checkpoints.policy(checkpoint))
     rows = checkpoint.rows
@@ -79,7 +80,9 @@ def train(settings: Settings, say: Callable[[str], object] = lambda _: None) -> 
         try:
             for entry in () if start.episode else start.journal:
                 say(str(entry))
-            for checkpoint in episodes(problem, start):
+            flights = episodes(problem, start)
+            del start
+            for checkpoint in flights:
                 keep(checkpoints, folder, checkpoint)
                 failures += checkpoint.last_row.failed
                 say(progress_line(settings, checkpoint.last_row, failures))

@@ -41,7 +41,9 @@ class Checkpoint:
 
     @property
     def rows(self) -> list[Row]:
-        return [Row.from_numbers(numbers) for numbers in self.log.tolist()]
+        """Converted by columns, because every episode of a long run asks for all of them."""
+        columns = zip(self.log.T, Row.__annotations__.values(), strict=True)
+        return list(map(Row, *(column.astype(kind).tolist() for column, kind in columns)))
 
     @property
     def last_row(self) -> Row:

@@ -1,7 +1,7 @@
 """What every run does before its first episode and after its last, with ROS or without."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 from prsrl_ros.errors import InputError, RunError
 from prsrl_ros.learning.methods import make_actor
@@ -68,22 +68,24 @@ def _resumed(settings: Settings, folder: RunFolder, checkpoint: Checkpoint) -> C
 def claim_run(problem: Problem) -> Iterator[tuple[Claim, Checkpoint]]:
     """Check the settings, then lay out the run's folder and hold it."""
     make_actor(problem.settings, problem.task)
-    checkpoint = starting_point(problem)
-    claim = Claim(problem.settings)
+    # The caller gets the only reference, or the first case base would last as long as the run.
+    starts = [starting_point(problem)]
+    claim, logged = Claim(problem.settings), len(starts[0].log)
     with claim.folder.locked():
         try:
-            _lay_out(problem, claim.folder, checkpoint)
-            yield claim, checkpoint
+            _lay_out(problem, claim.folder, starts[0])
+            yield claim, starts.pop()
         except InputError:
-            if len(claim.folder.rows()) <= len(checkpoint.rows):
+            if len(claim.folder.rows()) <= logged:
                 claim.withdraw()
             raise
 
 
 @contextmanager
 def open_run(problem: Problem) -> Iterator[tuple[RunFolder, Checkpoint]]:
-    with claim_run(problem) as (claim, checkpoint):
-        yield claim.folder, checkpoint
+    with ExitStack() as stack:
+        claim, *start = stack.enter_context(claim_run(problem))
+        yield claim.folder, start.pop()
 
 
 def _lay_out(problem: Problem, folder: RunFolder, checkpoint: Checkpoint) -> None:
