@@ -15,7 +15,6 @@ from prsrl_ros.learning.supervisor.outcome import Outcome
 
 _LOOK_EVERY = 5  # steps
 _SUDDEN = 10.0  # times the reward's latest changes
-_BRINK = 1.5  # times the most by which one step of the teacher's has fallen short of its level
 _FAMILIAR = 0.7  # of theta
 _AFTERMATH = 100  # steps of the teacher's, in which it may still be mending what the learner did
 
@@ -28,17 +27,10 @@ class Standard:
     level: float = 0.0  # a step
     allowance: float = math.inf  # the most by which any stretch may fall short of that
     recovery: float = 0.0  # steps: the allowance for a setback, over the size of that setback
-    brink: float = math.inf  # the most by which one step may fall short, but for setbacks
 
     @classmethod
-    def of(
-        cls, name: str, record: Sequence[Outcome], falls: float, share: float, *, last: bool = False
-    ) -> "Standard":
-        """Allow `falls` times its own deepest fall, and a `share` of its return.
-
-        The `last` resort must get the plant before it is much worse off than it has ever had it.
-        Where it is very steady, mere noise would do that, so the size of its level is allowed too.
-        """
+    def of(cls, name: str, record: Sequence[Outcome], falls: float, share: float) -> "Standard":
+        """Allow `falls` times its own deepest fall, and a `share` of its return."""
         record = [outcome for outcome in record if not outcome.failed and outcome.curve.size]
         if not record:
             return cls(name)
@@ -47,9 +39,7 @@ class Standard:
         size = float(np.mean([abs(outcome.total) for outcome in record]))
         setback = level - min(outcome.worst_reward for outcome in record)
         recovery = falls * deepest / setback if setback > 0 else 0.0
-        allowance = falls * deepest + share * size
-        brink = max(_BRINK * setback, abs(level)) if last else 0.0  # rewards of zero give none
-        return cls(name, float(level), allowance, recovery, float(brink) or math.inf)
+        return cls(name, float(level), falls * deepest + share * size, recovery)
 
 
 @dataclass(frozen=True)
@@ -129,15 +119,11 @@ class Guard:
             if lack < 0 or self._since_learner < _AFTERMATH:
                 self._shortfalls[index] = max(self._shortfalls[index] + lack, 0.0)
             if sudden:
-                self._setbacks[index] += max(lack, 0.0)
+                self._setbacks[index] += max(lack, 0.0) * standard.recovery
             elif not self._shortfalls[index]:
                 self._setbacks[index] = 0.0
-            setback = self._setbacks[index]
-            if self._shortfalls[index] > max(standard.allowance, setback * standard.recovery):
+            if self._shortfalls[index] > max(standard.allowance, self._setbacks[index]):
                 reason = f"it fell {self._shortfalls[index]:.3g} behind {standard.name}"
-                self._withdraw(index, reason, observation.step)
-            elif by_learner and lack > standard.brink + _BRINK * setback:
-                reason = f"its reward of {observation.reward:.3g} is far behind {standard.name}'s"
                 self._withdraw(index, reason, observation.step)
 
     def _listen(self, rungs: Sequence[Rung], step: int, situation: Situation) -> None:

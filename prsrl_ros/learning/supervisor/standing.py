@@ -92,8 +92,7 @@ class Supervised:
 
     def _plan(self, turn: Turn) -> Plan:
         standing, own = self.standing, self.own
-        record = standing.teacher or standing.hearsay
-        teacher = Standard.of("the teacher", record, *BEHIND_TEACHER, last=True)
+        teacher = Standard.of("the teacher", standing.teacher or standing.hearsay, *BEHIND_TEACHER)
         tested = standing.deployed if turn is Turn.DEPLOYED else standing.trial
         if turn is Turn.TEACHER:
             rungs: tuple[Rung, ...] = ()

@@ -6,13 +6,12 @@ import pytest
 from guided_toys import Cart, cart_problem, cart_run, soft_spring
 
 from prsrl_ros import training
-from prsrl_ros.learning.experience import EMPTY, Ending, Episode, Observation, Source
-from prsrl_ros.learning.policy import Judgement, Situation
+from prsrl_ros.learning.experience import Episode, Source
+from prsrl_ros.learning.policy import Judgement
 from prsrl_ros.learning.supervisor import events
 from prsrl_ros.learning.supervisor.evidence import evidence
-from prsrl_ros.learning.supervisor.guard import Guard, Plan, Rung, Standard
 from prsrl_ros.learning.supervisor.outcome import Comparison, Outcome
-from prsrl_ros.learning.supervisor.standing import BEHIND_TEACHER, Supervised, Turn
+from prsrl_ros.learning.supervisor.standing import Supervised, Turn
 from prsrl_ros.learning.supervisor.supervisor import Supervisor
 from prsrl_ros.plants.catalog import make_problem
 from prsrl_ros.runs.checkpoint import Checkpoints
@@ -142,22 +141,6 @@ def test_a_halt_keeps_what_was_proved_and_ends_when_the_teacher_fails_too():
 def test_a_learner_that_fails_less_than_its_teacher_goes_on():
     history, failures = with_failures(0.1, 0.6, 80)
     assert failures > 2 and not history[-1].standing.halted
-
-
-@pytest.mark.parametrize(
-    ("level", "dip", "last", "withdrawn"),
-    [(2, 4, True, 1), (2, 4, False, 0), (2, 2.5, True, 0), (10, 4, True, 0)],
-)
-def test_the_teacher_takes_over_at_a_step_far_worse_than_its_worst(level, dip, last, withdrawn):
-    """The reward dips too briefly for the sum of its shortfalls to show it."""
-    usual = replace(episode(0, share=0), rewards=level + np.tile([-2.0, 2.0], 20))
-    standard = Standard.of("the teacher", [Outcome.of(usual)], *BEHIND_TEACHER, last=last)
-    policy, state, zero = cart_run()[-1].knowledge.own.best, np.zeros(2), np.zeros(1)
-    guard = Guard(Plan((Rung(policy, standard),), policy), lambda _: None)
-    for step, reward in enumerate(level + np.array([2, -2, 2, -dip]), start=1):
-        heard = Observation(1, step, state, reward, Ending(0), zero, Source.LEARNER, 0.1)
-        guard.suggest(heard, Situation(state, zero, zero, EMPTY, True, False))
-    assert guard.withdrawals == withdrawn
 
 
 @pytest.mark.parametrize(
