@@ -109,12 +109,12 @@ def test_a_breach_of_each_rule_is_found(title, breach):
 def test_a_saved_policy_acts_with_numpy_and_reads_its_settings_with_yaml():
     script = """
 import sys
-from importlib.metadata import packages_distributions
 before = set(sys.modules)
 import prsrl_ros
 for run in sys.argv[1:]:
     prsrl_ros.load(run).act([1, 0], advice=[-0.15])
-print(*(sys.modules.keys() - before) & packages_distributions().keys())
+new = [sys.modules[name] for name in sys.modules.keys() - before - sys.stdlib_module_names]
+print(*{m.__name__.split(".")[0] for m in new if "-packages" in str(getattr(m, "__file__", ""))})
 """
     runs = [path.parent for path in ROOT.glob("test/runs/format1/*/checkpoint.npz")]
     used = subprocess.check_output([sys.executable, "-c", script, *runs], text=True, timeout=120)

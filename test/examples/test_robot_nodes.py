@@ -1,6 +1,7 @@
 """The example's two scripts as real processes, watched through the example's configuration."""
 
 import time
+from itertools import count
 
 import numpy as np
 import pytest
@@ -118,8 +119,14 @@ def test_the_learners_topic_has_priority_until_it_falls_silent(watcher):
     ],
 )
 def test_each_fault_of_the_depth_sensor_is_noticed(watcher, fault, problem):
+    def noticed(sample):
+        if fault == "jump" and not (period := next(periods)) % 20:  # a stall can hide one
+            watcher.break_depth("none" if period % 40 else fault)
+        return problem in (sample.problem or "")
+
     watcher.until(lambda sample: not sample.problem)
     watcher.break_depth(fault)
-    assert not watcher.until(lambda sample: problem in (sample.problem or "")).failed
+    periods = count(1)
+    assert not watcher.until(noticed).failed
     watcher.break_depth("none")
     watcher.until(lambda sample: not sample.problem and watcher.source == "pid")

@@ -60,6 +60,8 @@ def test_soft_limits_hand_over_and_a_failure_counts_once_and_latches(lab, probe,
     assert not probe.switch("arm").success
     tank.level = 10.5
     assert decisions.sources(10) == {Decision.TEACHER}
+    episode = decisions.all[-1].episode
+    wait_until(lambda: len(rows(lab.folder / "run")) >= episode - 1, "the log")
     failed = [row["note"] for row in rows(lab.folder / "run") if row["failed"] == "1"]
     assert failed == ["failed: error is 6, above its limit of 5"]
     advised = [o for o in tank.observations if o.advice]

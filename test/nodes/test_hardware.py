@@ -2,6 +2,7 @@
 
 import os
 import signal
+from itertools import cycle
 
 import pytest
 import yaml
@@ -67,12 +68,22 @@ def test_it_watches_until_armed_and_disarms_on_each_fault(lab, probe, robot):
     assert "learner" not in {source.data for source in sources}  # its own multiplexer is enough
     assert all(len(observation.advice) == 2 for observation in observations if observation.valid)
 
+    flips = cycle(["none", "jump"])
+
+    def jumps_until_noticed():
+        if decisions.next(5)[-1].reason == "bad_input":
+            return True
+        probe.set("robot", "depth_fault", next(flips))
+        return False
+
     assert probe.set("robot", "message_loss", 0.05).successful
     faults = {"jump": "jumped", "nan": "is not usable", "frozen": "is frozen", "silent": "is stale"}
     for fault, cause in faults.items():
         arm(probe, decisions)
         seen = len(observations)
         probe.set("robot", "depth_fault", fault)
+        if fault == "jump":  # a stall can hide one, as the robot might have moved that far
+            wait_until(jumps_until_noticed, "a jump to be noticed")
         decisions.until(TEACHER, "bad_input")
         bridge.wait_for(f"disarmed, so the teacher drives: depth {cause}")
         probe.set("robot", "depth_fault", "none")

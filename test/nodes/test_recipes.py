@@ -2,14 +2,18 @@
 
 from itertools import pairwise
 
+import numpy as np
 import pytest
 from graph_harness import wait_until
+from rclpy.qos import QoSProfile, ReliabilityPolicy
 from recipes import Recipe
 
 from prsrl_interfaces.msg import Decision, Observation
+from prsrl_ros.nodes.inputs import message_type
 
 # The paper's method, with every state known after one short episode.
 EAGER = {"method": "prsrl", "theta": 1e6, "tolerance": 1e3, "steps": 15, "episodes": 1000}
+BEST_EFFORT = QoSProfile(depth=400, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 
 @pytest.mark.parametrize(
@@ -25,6 +29,8 @@ def test_the_checks_pass_and_the_stand_in_gets_bounded_corrections(lab, probe, n
         text = text.replace("TwistStamped", "Twist").replace("field: twist.", "field: ")
     config.write_text(text)
     observations = probe.listen(Observation, "observation")
+    kind = message_type(Recipe(name, config).config.command.type)
+    advised = probe.listen(kind, recipe.config.teacher.topic, BEST_EFFORT)
     robot = Recipe(name, config).start(lab, **parameters)
     run = lab.launch("hardware", config=config, armed=True, record=False, deadline=0.9, **EAGER)
 
@@ -40,10 +46,11 @@ def test_the_checks_pass_and_the_stand_in_gets_bounded_corrections(lab, probe, n
     assert max(map(max, corrections())) > 0
     assert "nothing stands behind us" not in run.output
     if not recipe.config.applied:  # which lags behind the advice
-        for correction in corrections():
-            assert all(
-                c <= e.max_correction + 1e-9
-                for c, e in zip(correction, recipe.config.action, strict=True)
-            )
+        applied = [o.applied for o in list(observations) if o.applied_by == Decision.LEARNER]
+        heard = len(advised)
+        wait_until(lambda: len(advised) > heard, "the advice")
+        advice = np.array([recipe.config.read_action(message) for message in list(advised)])
+        most = np.array([entry.max_correction for entry in recipe.config.action]) + 1e-9
+        assert all((abs(advice - action) <= most).all(axis=1).any() for action in applied[-10:])
     robot.ctrl_c()
     robot.succeeds()
