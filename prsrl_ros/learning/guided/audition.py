@@ -42,7 +42,7 @@ class Audition(Supervised):
         """It drives without noise, and with nothing between it and the teacher."""
         if self.restlessness is None:
             return Plan((), self.own.best)
-        teacher = Standard.of("the teacher", self.standing.teacher, *_BEHIND_TEACHER, last=True)
+        teacher = Standard.of("the teacher", self.standing.teacher, *_BEHIND_TEACHER)
         known = self.carried.allowed_for(_guided(self).known)
         policy = _holding(self.own, self.carried.correction, known=known).best
         return Plan((Rung(policy, teacher, self.restlessness),), self.own.best)
