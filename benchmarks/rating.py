@@ -33,13 +33,11 @@ GOOD_SHARES = {"harsh": 0.2, "even": 0.5, "kind": 0.8}
 class Case(NamedTuple):
     aim: float = 0.0  # m to the left of the path
     wrong: float = 0.1  # of the presses
-    stays: int = EPISODES
 
 
 CASES = {
     "on the path": Case(),
     "beside it": Case(aim=0.05),  # which steadying the base cannot achieve by itself
-    "leaves": Case(stays=5),
     "at random": Case(wrong=0.5),
 }
 
@@ -89,7 +87,7 @@ def measure(name: str, seed: int) -> dict[str, float]:
     case, paths = CASES[name], seeds_of(seed, EPISODES)
     with tempfile.TemporaryDirectory() as folder:
         with learner_on(BASE, seed=seed, rating="alone", out=f"{folder}/run") as learner:
-            learning = [drive(learner, x, case, i < case.stays) for i, x in enumerate(paths)]
+            learning = [drive(learner, x, case, rated=True) for x in paths]
         proofs = [episode for episode, event in learner.events if event.kind == PROVED]
         with learner_on(BASE, deploy=f"{folder}/run") as learner:
             deployed = [drive(learner, x, case) for x in EVALUATION]

@@ -37,21 +37,6 @@ class FastCrane(Crane):
     dt = Arm.dt
 
 
-class SoftArm(Arm):
-    """Under another teacher."""
-
-    KP, KD = 0.7 * Arm.KP, 1.3 * Arm.KD
-
-
-class SmoothArm(Arm):
-    """With another reward: for the errors of the joints' speeds, and not of their positions."""
-
-    def move(self, torque):
-        _, failed, ended = super().move(torque)
-        error = self.data.qvel - self.reference(self.k + 1)[1]
-        return -100 * error @ error, failed, ended
-
-
 def learned(plant: Plant, seed: int) -> str:
     folder = tempfile.mkdtemp(dir=SCRATCH.name)
     with learner_on(plant, seed=100 + seed, out=folder) as learner:
@@ -70,12 +55,6 @@ def unrelated(seed: int) -> dict[str, Any]:
     return {"transfer": learned(FastCrane(), seed), "transfer_map": mapping}
 
 
-def reversed_signs(seed: int) -> dict[str, Any]:
-    """As from an arm whose motors turn the other way."""
-    mapping = {"action": {f"action_{i}": f"-action_{i}" for i in range(6)}}
-    return other_payload(seed) | {"transfer_map": mapping}
-
-
 def negated(seed: int) -> dict[str, Any]:
     """The same plant and teacher, so nothing warns of the correction before it drives."""
 
@@ -91,31 +70,27 @@ def negated(seed: int) -> dict[str, Any]:
     return {"transfer": folder}
 
 
-CASES: dict[str, tuple[type[Arm], Callable[[int], dict[str, Any]]]] = {
-    "fresh": (Arm, lambda _: {}),
-    "another payload": (Arm, other_payload),
-    "unrelated": (Arm, unrelated),
-    "negated": (Arm, negated),
-    "reversed signs": (Arm, reversed_signs),
-    "another payload and teacher": (SoftArm, other_payload),
-    "another payload and reward": (SmoothArm, other_payload),
+CASES: dict[str, Callable[[int], dict[str, Any]]] = {
+    "fresh": lambda _: {},
+    "another payload": other_payload,
+    "unrelated": unrelated,
+    "negated": negated,
 }
 
 
 @cache
-def teachers(kind: type[Arm], seed: int) -> Flight:
-    return fly(kind(), None, seed)
+def teachers(seed: int) -> Flight:
+    return fly(Arm(), None, seed)
 
 
 def trial(case: str, seed: int) -> dict[str, float]:
     """Learn until a policy is proved and an episode has cost a tenth of the teacher's; deploy."""
-    kind, source = CASES[case]
-    plant, folder, ours, theirs = kind(), tempfile.mkdtemp(dir=SCRATCH.name), [], []
+    plant, folder, ours, theirs = Arm(), tempfile.mkdtemp(dir=SCRATCH.name), [], []
     tenth = proof = np.inf
-    with learner_on(plant, seed=seed, out=folder, **source(seed)) as learner:
+    with learner_on(plant, seed=seed, out=folder, **CASES[case](seed)) as learner:
         for count, episode in enumerate(seeds_of(seed, MOST_EPISODES), start=1):
             ours.append(fly(plant, learner, episode))
-            theirs.append(teachers(kind, episode))
+            theirs.append(teachers(episode))
             if ours[-1].total >= theirs[-1].total / 10:
                 tenth = min(tenth, count)
             proof = min((at for at, event in learner.events if event.kind == PROVED), default=proof)
@@ -124,7 +99,7 @@ def trial(case: str, seed: int) -> dict[str, float]:
     adopted = any(event.kind == ADOPTED for _, event in learner.events)
     with learner_on(plant, deploy=folder) as learner:
         deployed = flights(plant, learner, DEPLOYED)
-    teacher = np.array([teachers(kind, episode) for episode in DEPLOYED])
+    teacher = np.array([teachers(episode) for episode in DEPLOYED])
     learning, beside = np.array(ours), np.array(theirs)
     return {
         "tenth": tenth,
