@@ -25,7 +25,7 @@ from prsrl_ros.runs.folder import RunFolder
 from prsrl_ros.runs.schema import KIND
 
 MOST_EPISODES = 30
-SOURCE_EPISODES = 30  # as in a run with the default settings
+SOURCE_EPISODES = 16
 PAYLOADS = 0.0, 6.0  # kg, of the even seeds' sources and the odd ones'. The arm here has 3.
 DEPLOYED = EVALUATION[:3]
 SCRATCH = tempfile.TemporaryDirectory()
