@@ -13,7 +13,10 @@ class GraphSettings:
     namespace: str = setting("", "The ROS namespace of every node")
     network: bool = setting(False, "Let a simulated plant's graph leave this machine", once=True)
     nodes: tuple[str, ...] = setting(
-        (), "Start only these; the rest run elsewhere", choices=NODES, argument_only=True
+        (),
+        "Start only these nodes, because the rest run elsewhere",
+        choices=NODES,
+        argument_only=True,
     )
     timeout_sec: float = setting(
         60.0, "How long a node is awaited before the run aborts", unit="s", above=0
@@ -24,15 +27,15 @@ class GraphSettings:
 class RealtimeSettings:
     """Real time"""
 
-    realtime: bool = setting(False, "The plant never waits; always so on hardware")
+    realtime: bool = setting(False, "Do not let a simulated plant wait for commands")
     armed: bool = setting(
-        False, "Hardware: let the learner act once the checks pass", argument_only=True
+        False, "On hardware, let the learner act once the checks pass", argument_only=True
     )
     inline: bool | None = setting(
-        None, "The policy acts inside the bridge or plant; auto is so with deploy", once=True
+        None, "Run the policy inside the bridge or plant; auto does so in a deployment", once=True
     )
     rate_hz: float | None = setting(
-        None, "Steps a second of a simulated plant; auto is its own", above=0, at_most=1000
+        None, "The steps a second of a simulated plant; auto is its own rate", above=0, at_most=1000
     )
     deadline: float = setting(
         0.5, "How long the arbiter waits for commands", unit="periods", above=0, at_most=0.9
@@ -40,4 +43,4 @@ class RealtimeSettings:
     stop_command: tuple[float, ...] = setting(
         (), "What a simulated plant gets when the teacher is silent; needed in real time"
     )
-    use_sim_time: bool = setting(False, "Hardware: keep time by /clock")
+    use_sim_time: bool = setting(False, "On hardware, keep time by /clock")

@@ -10,7 +10,7 @@ class MethodSettings:
     """Method"""
 
     method: str = setting(
-        "guided", "How to learn: guided, prsrl, pisrl, evolution, or teacher (never)"
+        "guided", "How to learn: guided, prsrl, pisrl or evolution; teacher does not learn"
     )
     gate: tuple[str, ...] = setting(
         (),
@@ -55,5 +55,5 @@ class PaperSettings:
         at_most=10,
     )
     clone_episodes: int = setting(
-        3, "pisrl: episodes that first clone the teacher; 0 starts from an empty base", at_least=0
+        3, "The episodes in which pisrl first clones the teacher", at_least=0
     )

@@ -13,18 +13,20 @@ NODES = ("plant", "bridge", "teacher", "case_base", "learner", "monitor", "recor
 class RunSettings:
     """Run"""
 
-    episodes: int = setting(30, "Episodes in all, resumed ones too", at_least=1, at_most=10**6)
+    episodes: int = setting(
+        30, "The total number of episodes, counting resumed ones", at_least=1, at_most=10**6
+    )
     steps: int = setting(600, "The longest episode", unit="steps", at_least=1, at_most=10**6)
-    seed: int = setting(0, "Fixes every random draw", at_least=0, at_most=2**63 - 1)
+    seed: int = setting(0, "The seed of every random draw", at_least=0, at_most=2**63 - 1)
     out: str = setting("", "The run folder; by default a new one under runs/", once=True)
-    config: str = setting("", "A ROS parameter file; arguments beat it", argument_only=True)
+    config: str = setting("", "A ROS parameter file with further settings", argument_only=True)
     resume: str = setting("", "A run folder to continue", argument_only=True)
     deploy: str = setting("", "A run folder whose best policy acts, with no noise or learning")
-    alternate: bool = setting(False, "With deploy: the teacher takes every other episode")
+    alternate: bool = setting(False, "Let the teacher take every other episode of a deployment")
     transfer: str = setting("", "A run folder on a related task, whose correction is tried first")
     transfer_map: dict[str, Any] = setting({}, "With transfer: what each entry was in that run")
     max_failures: int | None = setting(
-        None, "Stop at this many failures (0 or 1: at the first); auto never stops", at_least=0
+        None, "Stop the run at this many failures, or never if auto", at_least=0
     )
 
     def too_many(self, failures: int) -> bool:
@@ -38,27 +40,37 @@ class RunSettings:
 class PlantSettings:
     """Plant and teacher"""
 
-    plant: str = setting("helicopter", "Set by the launch file or the command", choices=PLANTS)
+    plant: str = setting(
+        "helicopter", "The plant, as the launch file or the command names it", choices=PLANTS
+    )
     teacher: str = setting(
         "baseline",
         "baseline (the plant's own), poor or very_poor (the helicopter's, which crash), "
         "FILE.py:NAME or MODULE:NAME (a function or class), "
         "service[:NAME] (your node), or topic[:NAME] (your controller; real time only)",
     )
-    wind: str = setting("2009/1", "Helicopter: 2009/N, 2008/N, none, or the 2 or 8 raw numbers")
-    env: str = setting("", "Gym: the environment's id, or MODULE:ID")
-    env_args: dict[str, Any] = setting({}, "Gym: its constructor's arguments, such as {g: 3.7}")
-    failure: str = setting(
-        "", "Gym: which endings are failures: terminated, never, or FILE.py:FUNCTION"
+    wind: str = setting(
+        "2009/1", "The helicopter's wind, as 2009/N, 2008/N, none, or 2 or 8 raw numbers"
     )
-    robot: dict[str, Any] = setting({}, "Hardware: how topics map to states and actions")
+    env: str = setting("", "The Gymnasium environment's id, or MODULE:ID")
+    env_args: dict[str, Any] = setting(
+        {}, "Arguments for that environment's constructor, such as {g: 3.7}"
+    )
+    failure: str = setting(
+        "", "Which of its endings are failures: terminated, never, or FILE.py:FUNCTION"
+    )
+    robot: dict[str, Any] = setting({}, "How a real robot's topics map to states and actions")
     scales: tuple[float, ...] | None = setting(
-        None, "Distances are Euclidean in state / scales", above=0
+        None, "What each state entry is divided by before distances are measured", above=0
     )
     limits_low: tuple[float, ...] = setting((), "A state below this is a failure", infinite=True)
     limits_high: tuple[float, ...] = setting((), "A state above this is a failure", infinite=True)
-    soft_low: tuple[float, ...] = setting((), "Below this the teacher acts", infinite=True)
-    soft_high: tuple[float, ...] = setting((), "Above this the teacher acts", infinite=True)
+    soft_low: tuple[float, ...] = setting(
+        (), "The teacher acts in a state below this", infinite=True
+    )
+    soft_high: tuple[float, ...] = setting(
+        (), "The teacher acts in a state above this", infinite=True
+    )
 
     @property
     def teacher_kind(self) -> str:

@@ -26,43 +26,61 @@ class SurveySettings:
     criterion: str = setting("expected", "What makes one policy better", choices=CRITERIA)
     risk_aversion: float | None = setting(
         None,
-        "exponential, mean_variance, failure_penalty: the weight of risk; auto suits any scale",
+        "The weight of risk in exponential, mean_variance and failure_penalty",
         symbol="β",
         at_least=0,
     )
     tail: float = setting(
-        0.1, "value_at_risk, cvar, return_floor: the share of worst returns", above=0, at_most=1
+        0.1,
+        "The share of worst returns in value_at_risk, cvar and return_floor",
+        above=0,
+        at_most=1,
     )
-    return_floor: float | None = setting(None, "return_floor: the lowest acceptable return")
+    return_floor: float | None = setting(None, "The lowest return that this criterion accepts")
     variance_cap: float | None = setting(
-        None, "variance_cap: the highest acceptable variance of the return", at_least=0
+        None, "The highest variance of the return that this criterion accepts", at_least=0
     )
 
     reuse: float = setting(
-        1.0, "Gate reuse: the teacher's chance at step 0", symbol="ψ", at_least=0, at_most=1
+        1.0,
+        "The teacher's chance in the first step, under the reuse gate",
+        symbol="ψ",
+        at_least=0,
+        at_most=1,
     )
     reuse_decay: float = setting(
-        0.95, "Gate reuse: multiplies that chance at each step", symbol="υ", at_least=0, at_most=1
+        0.95,
+        "The factor by which that chance shrinks in each step",
+        symbol="υ",
+        at_least=0,
+        at_most=1,
     )
     ask_share: float = setting(
-        0.25, "Gate uniform: the teacher's share of the steps", at_least=0, at_most=1
+        0.25, "The teacher's share of the steps, under the uniform gate", at_least=0, at_most=1
     )
     teacher_confidence: float = setting(
-        5.0, "Gate confidence: visits that make the learner the teacher's equal", above=0
+        5.0, "The visits after which the confidence gate trusts both equally", above=0
     )
     autonomy: float = setting(
-        1.0, "Gate blend: the learner's weight in a well-known state", at_least=0, at_most=1
+        1.0,
+        "The learner's weight in a well-known state, under the blend gate",
+        at_least=0,
+        at_most=1,
     )
     foresight: int = setting(
-        10, "Gates lookahead and fatal: how far they look", unit="steps", at_least=1, at_most=100
+        10,
+        "How far the lookahead and fatal gates look ahead",
+        unit="steps",
+        at_least=1,
+        at_most=100,
     )
     fatal_reward: float | None = setting(
         None,
-        "Gate fatal: a lower reward is fatal; auto is the teacher's lowest, less its range",
+        "The fatal gate's lowest safe reward; auto is the teacher's lowest, less its range",
         symbol="τ",
     )
     poor_return: float | None = setting(
-        None, "Gate demonstration: a lower return is poor; auto is the teacher's, less tolerance"
+        None, "A lower return calls for a demonstration; auto is the teacher's, less tolerance"
     )
     controllability: float = setting(
         0.0,
@@ -72,13 +90,15 @@ class SurveySettings:
         at_most=100,
     )
 
-    population: int = setting(6, "evolution: the networks kept", at_least=2, at_most=1000)
+    population: int = setting(
+        6, "The number of networks that evolution keeps", at_least=2, at_most=1000
+    )
     mutation: float = setting(
-        0.5, "evolution: a mutation's RMS change of action", unit="σ", above=0, at_most=100
+        0.5, "The RMS change of action that a mutation makes", unit="σ", above=0, at_most=100
     )
     trials: int | None = setting(
         None,
-        "evolution: episodes that judge a network; auto is 1, or 3 if the criterion needs a spread",
+        "The episodes that judge each network; auto is 1, or 3 if the criterion needs a spread",
         at_least=1,
         at_most=100,
     )
