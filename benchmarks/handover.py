@@ -63,7 +63,7 @@ def kill_delay(base: MockBase, run: Process) -> float:
 
 def show(what: str, delays_sec: list[float]) -> None:
     median, worst = np.percentile(delays_sec, [50, 100])
-    periods = f"{worst / PERIOD_SEC:.2f} periods"
+    periods = f"{worst / PERIOD_SEC:.2f} periods, number {np.argmax(delays_sec) + 1}"
     print(f"{what}: median {1e3 * median:.1f} ms, worst {1e3 * worst:.1f} ms ({periods})")
 
 
