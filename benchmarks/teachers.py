@@ -81,6 +81,7 @@ def run(first: str, seed: int) -> dict[str, float]:
     corrected, worst, chosen_in = learned(both, seed)
     return {
         "alone": np.mean([fly(each, controller(GAINS[first])) for each in EVALUATION]),
+        "other_alone": np.mean([fly(each, controller(GAINS[both[1]])) for each in EVALUATION]),
         "alone_corrected": learned([first], seed)[0],
         "chosen": learned(both, seed, method="teacher")[0],
         "chosen_corrected": corrected,
@@ -89,7 +90,7 @@ def run(first: str, seed: int) -> dict[str, float]:
     }
 
 
-SUITES = {"tank": (run, ledger.grid(GAINS, 5))}
+SUITES = {"tank": (run, ledger.grid(["gentle"], 5))}
 
 
 def report() -> None:

@@ -128,6 +128,13 @@ class Episode:
         return mask
 
     @property
+    def switches(self) -> Mask:
+        """The rows after which another of several teachers advises."""
+        teachers = np.zeros(len(self)) if self.teachers is None else self.teachers.clip(min=0)
+        switches: Mask = np.diff(teachers, append=teachers[-1:]) != 0
+        return switches
+
+    @property
     def known_advice(self) -> Array:
         """The advice (T, m), or else the action where that was the teacher's; otherwise NaN."""
         own = np.where(self.by(Source.TEACHER)[:, None], self.actions, np.nan)

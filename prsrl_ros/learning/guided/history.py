@@ -50,7 +50,7 @@ class Log:
         heard = np.isfinite(advice.sum(axis=1))
         advice = np.nan_to_num(advice)
         ours = episode.by(Source.TEACHER) | episode.by(Source.LEARNER)
-        valid = ours & heard & np.append(heard[1:], False)
+        valid = ours & heard & np.append(heard[1:], False) & ~episode.switches
         earlier = np.where(_previous(valid)[:, None], _previous(episode.actions), advice)
         noise = episode.noise if episode.noise.size else np.zeros_like(advice)
         explored = (noise * _previous(noise) != 0).any(axis=1, keepdims=True)

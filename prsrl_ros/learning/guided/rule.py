@@ -141,6 +141,7 @@ class GuidedImprover:
         self, knowledge: GuidedKnowledge, boost: Boost, scales: Scales, episode: Episode
     ) -> GuidedKnowledge:
         changes = np.diff(episode.actions[episode.valid], axis=0)
+        changes = changes[~episode.switches[episode.valid][:-1]]
         next_roughness = c.BOOST_STEP * np.sqrt((changes**2).sum() / max(changes.size, 1))
         rough = next_roughness > self._settings.roughness * scales.roughness
         boost = boost.after(boost.level, episode.total_reward, failed=episode.failed, rough=rough)

@@ -49,6 +49,12 @@ class Panel:
         return bool(self.regions.teachers.any())
 
     @property
+    def standards(self) -> tuple[Standard, Standard]:
+        """A wide one that excuses no setback, as a wild controller makes its own; and the usual."""
+        wide, usual = (Standard.of("", self.first, *x) for x in (BEHIND_KEPT, BEHIND_TEACHER))
+        return replace(wide, recovery=0.0), usual
+
+    @property
     def eligible(self) -> list[int]:
         return [teacher for teacher in range(len(self.turns)) if teacher not in self.barred]
 
@@ -74,10 +80,9 @@ class Panelled(Supervised):
             return self._as_chosen(Supervised(self.own, self.standing).policy)
         alone = Plan((), self.own.best)
         if panel.watched is None and panel.tested:
-            return _with_regions(alone, panel.tested, Standard.of("", panel.first, *BEHIND_TEACHER))
+            return _with_regions(alone, panel.tested, panel.standards)
         regions = Regions.only(panel.watched or 0, panel.regions.low.shape[1])
-        standard = Standard.of("", panel.first, *BEHIND_KEPT) if panel.watched else None
-        return _with_regions(alone, regions, standard)
+        return _with_regions(alone, regions, panel.standards[:1] if panel.watched else ())
 
     @cached_property
     def best(self) -> PanelPlan:
@@ -86,12 +91,11 @@ class Panelled(Supervised):
     def _as_chosen(self, plan: Plan) -> PanelPlan:
         """Even a proved choice is withdrawn when it falls behind the first teacher."""
         panel = self.panel
-        standard = Standard.of("", panel.first, *BEHIND_TEACHER) if panel.chooses else None
-        return _with_regions(plan, panel.regions, standard)
+        return _with_regions(plan, panel.regions, panel.standards if panel.chooses else ())
 
 
-def _with_regions(plan: Plan, regions: Regions, standard: Standard | None = None) -> PanelPlan:
-    return PanelPlan(**vars(plan), regions=regions, standard=standard)
+def _with_regions(plan: Plan, regions: Regions, standards: tuple[Standard, ...]) -> PanelPlan:
+    return PanelPlan(**vars(plan), regions=regions, standards=standards)
 
 
 class Chooser:

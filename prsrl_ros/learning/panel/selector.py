@@ -17,10 +17,10 @@ DWELL = 5  # steps in another teacher's region before it takes over, so that a b
 @dataclass(frozen=True, kw_only=True)
 class PanelPlan(Plan):
     regions: Regions
-    standard: Standard | None = None  # the first teacher's
+    standards: tuple[Standard, ...] = ()  # the first teacher's
 
     def unguarded(self) -> "PanelPlan":
-        return replace(self, rungs=super().unguarded().rungs, balance=None, standard=None)
+        return replace(self, rungs=super().unguarded().rungs, balance=None, standards=())
 
 
 class Selector:
@@ -34,8 +34,8 @@ class Selector:
     def swap(self, policy: Policy) -> None:
         self._regions = policy.regions if isinstance(policy, PanelPlan) else None
         self._guard = None
-        if isinstance(policy, PanelPlan) and policy.standard:
-            plan = Plan((Rung(policy.idle, policy.standard),), policy.idle)
+        if isinstance(policy, PanelPlan) and policy.standards:
+            plan = Plan(tuple(Rung(policy.idle, each) for each in policy.standards), policy.idle)
             self._guard = Guard(plan, self._withdraw)
 
     @property

@@ -8,6 +8,7 @@ import pytest
 from prsrl_ros import Learner, training
 from prsrl_ros.errors import InputError, RunError
 from prsrl_ros.learning.experience import EMPTY, Ending, Observation, Source
+from prsrl_ros.learning.guided.history import Log
 from prsrl_ros.learning.panel.regions import Regions
 from prsrl_ros.learning.panel.selector import DWELL, PanelPlan, Selector
 from prsrl_ros.plants.catalog import make_problem
@@ -128,6 +129,13 @@ def test_a_teacher_that_fails_never_drives_again():
 def test_a_much_worse_teacher_is_withdrawn_within_its_first_episode():
     *_, last = training.episodes(problem_of(lambda s: [0.5 * np.sign(s[0])], steady(0), episodes=3))
     assert "withdrawn" in kinds(last) and (last.flight[0].teachers[150:] == 0).all()
+
+
+def test_a_change_of_teacher_is_a_gap_in_the_log_that_the_model_learns_from():
+    episode = ebb_and_flood()[1][-1].flight[0]
+    valid = Log.empty(2, 1).extended(episode, safe=True).valid
+    changes = np.flatnonzero(np.diff(episode.teachers))
+    assert len(changes) and np.flatnonzero(~valid[:-1]).tolist() == changes.tolist()
 
 
 def test_a_silent_teacher_gives_way_to_the_first_that_is_not():
