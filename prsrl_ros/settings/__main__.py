@@ -10,8 +10,8 @@ _INTRODUCTION = f"""# Settings
 
 Write a setting as `name:=value` for `ros2 launch` and `prsrl`, or as a keyword in Python. Arguments
 beat the file given as `config` (at most {MAX_FILE_BYTES:,} bytes), which beats a saved run's
-settings, then `config/<plant>.yaml`, then the defaults in parentheses below. The legal values
-follow each default.
+settings, then `config/<plant>.yaml`, then the defaults in parentheses below. `prsrl launch --help`
+adds each number's legal range.
 
 ```yaml
 /**:
@@ -35,20 +35,10 @@ def page() -> str:
 def _item(declaration: Declaration) -> str:
     rules, default = declaration.rules, declaration.default_text
     symbol = f", {rules.symbol}" * (rules.symbol not in ("", declaration.name))
-    facts = "; ".join(filter(None, (default and f"`{default}`", _range(declaration))))
-    head = f"`{declaration.name}`{symbol}{facts and f' ({facts})'}"
+    value = default and f" (`{default}`{rules.unit and f' {rules.unit}'})"
+    choices = f" ({declaration.range})" * bool(rules.choices)
     notes = " It can be changed live." * rules.live + " A file cannot set it." * rules.argument_only
-    return f"- {head}: {rules.description}.{notes}"
-
-
-def _range(declaration: Declaration) -> str:
-    """The legal values, with their unit."""
-    rules, text = declaration.rules, declaration.range
-    if rules.choices:
-        text = f"from {text}"
-    elif rules.at_least is not None and rules.at_most is not None:
-        text = f"{rules.at_least:,.10g} to {rules.at_most:,.10g}"
-    return f"{text} {rules.unit}".strip()
+    return f"- `{declaration.name}`{symbol}{value}: {rules.description}{choices}.{notes}"
 
 
 if __name__ == "__main__":
