@@ -1,7 +1,8 @@
-"""The guided method against SAC and PPO on the helicopter and the business plant.
+"""The guided method against other learners.
 
-python -m benchmarks.peers guided       the guided method's runs that are not on file
-python -m benchmarks.peers baselines    those of SAC and PPO, which alone need PyTorch
+python -m benchmarks.peers guided       its runs on the helicopter and business that are not on file
+python -m benchmarks.peers baselines    those of SAC and PPO, which need PyTorch
+python -m benchmarks.peers suite        those of the peers on four plants of the suite
 python -m benchmarks.peers              renew every table of docs/peers.md, and its picture
 """
 
@@ -25,12 +26,19 @@ def main() -> None:
         description=__doc__,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("runs", nargs="?", choices=(OURS, "baselines"))
+    parser.add_argument("runs", nargs="?", choices=(OURS, "baselines", "suite"))
     parser.add_argument("--plant", choices=ARENAS, help="run on this plant alone")
     parser.add_argument("--again", action="store_true", help="forget the guided runs first")
     arguments = parser.parse_args()
     if arguments.again and arguments.runs != OURS:
         parser.error(f"--again goes with {OURS}")
+    if arguments.runs == "suite":
+        if arguments.plant:
+            parser.error("--plant does not go with suite")
+        from benchmarks.peers.suite.contest import run  # Imports JAX and the simulators.
+
+        run()
+        return
 
     results = Ledger(RESULTS / "peers.csv")
     arenas = [ARENAS[arguments.plant]] if arguments.plant else list(ARENAS.values())

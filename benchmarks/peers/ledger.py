@@ -55,5 +55,5 @@ class Ledger:
             if not file.tell():
                 writer.writerow((*Run._fields, *Point._fields, "run_cpu_sec"))
             for point in points:
-                rounded = point._replace(mean_return=round(point.mean_return, 1))
+                rounded = point._replace(mean_return=float(f"{point.mean_return:.6g}"))
                 writer.writerow((*run, *rounded, cpu_sec))

@@ -2,18 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
-from typing import Any
+from typing import Any, TypeVar
 
 
-@dataclass(frozen=True, kw_only=True)
-class Tuning:
-    discount: float = 0.95
-    rate: float = 2e-3  # Of Adam. It falls linearly to a twentieth.
-    noise: float = 0.2  # At the start, in the policy's units.
-    memory: bool = False
-    rollouts: int = 2  # PPO: updates in each of the arena's rounds.
-    lookahead: int = 3  # SAC: steps of reward in each target.
-
+@dataclass(frozen=True)
+class Settings:
     def __str__(self) -> str:
         """What differs from the defaults."""
         changed = (
@@ -22,7 +15,18 @@ class Tuning:
         return " ".join(f"{name}={getattr(self, name)}" for name in changed) or "defaults"
 
 
+@dataclass(frozen=True, kw_only=True)
+class Tuning(Settings):
+    discount: float = 0.95
+    rate: float = 2e-3  # Of Adam. It falls linearly to a twentieth.
+    noise: float = 0.2  # At the start, in the policy's units.
+    memory: bool = False
+    rollouts: int = 2  # PPO: updates in each of the arena's rounds.
+    lookahead: int = 3  # SAC: steps of reward in each target.
+
+
 Changes = tuple[dict[str, Any], ...]
+T = TypeVar("T", bound=Settings)
 
 _COMMON: Changes = (
     {"discount": 0.99},
@@ -38,7 +42,7 @@ RESIDUAL_CHANGES: dict[str, Changes] = {
 PLAIN_CHANGES: Changes = ({"noise": 0.05},)
 
 
-def search(start: Tuning, changes: Changes, score: Callable[[Tuning], float]) -> Tuning:
+def search(start: T, changes: Changes, score: Callable[[T], float]) -> T:
     """Try each change in turn on the best so far. `score` should remember its answers."""
     best = start
     for change in changes:
