@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 from benchmarks.ledger import RESULTS
 from benchmarks.peers import contest
-from benchmarks.peers.arenas import ARENAS, Arena
+from benchmarks.peers.arenas import ARENAS, SEEDS, Arena
 from benchmarks.peers.ledger import Ledger
 from benchmarks.peers.plot import draw
 from benchmarks.peers.standings import OURS, Standings
@@ -29,6 +29,8 @@ def main() -> None:
     parser.add_argument("runs", nargs="?", choices=(OURS, "baselines", "suite"))
     parser.add_argument("--plant", choices=ARENAS, help="run on this plant alone")
     parser.add_argument("--again", action="store_true", help="forget the guided runs first")
+    parser.add_argument("--seeds", type=int, default=len(SEEDS), help="how many guided runs")
+    parser.add_argument("--early", action="store_true", help="a tenth of the guided runs' steps")
     arguments = parser.parse_args()
     if arguments.again and arguments.runs != OURS:
         parser.error(f"--again goes with {OURS}")
@@ -47,7 +49,8 @@ def main() -> None:
             if arguments.again:
                 results.forget(arena.name, OURS)
             contest.run_references(arena, results)
-            contest.run_ours(arena, results)
+            budget = arena.hurried() if arguments.early else arena
+            contest.run_ours(budget, results, SEEDS[: arguments.seeds])
     elif arguments.runs:
         _run_baselines(arenas, results)
     else:

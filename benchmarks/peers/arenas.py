@@ -13,7 +13,7 @@ Controller = Callable[[Array], Array]
 
 SEEDS = (0, 1, 2)
 SEARCH_SEED = 99
-SPEED_UP = 10  # The target: the best peer's result in this many times less plant time.
+SPEED_UP = 10  # An early checkpoint comes after this many times less plant time.
 
 
 class Point(NamedTuple):

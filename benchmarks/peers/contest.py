@@ -1,5 +1,6 @@
 """The runs of the teacher, the limit and the guided method, none of which needs PyTorch."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from benchmarks.peers import ours
@@ -25,6 +26,6 @@ def run_references(arena: Arena, results: Ledger) -> None:
             results.obtain(Run(arena.name, LIMIT, seed), partial(limit, seed))
 
 
-def run_ours(arena: Arena, results: Ledger) -> None:
-    for seed in SEEDS:
+def run_ours(arena: Arena, results: Ledger, seeds: Sequence[int]) -> None:
+    for seed in seeds:
         results.obtain(Run(arena.name, OURS, seed), partial(ours.learn, arena, seed))

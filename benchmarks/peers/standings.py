@@ -1,7 +1,6 @@
-"""The runs of one plant, averaged over seeds and set against each other."""
+"""The runs of one plant, averaged over seeds."""
 
 from dataclasses import dataclass
-from statistics import fmean
 
 import numpy as np
 
@@ -17,7 +16,6 @@ class Curve:
     """One contender. `steps` has shape (checkpoints,), the other arrays (seeds, checkpoints)."""
 
     name: str
-    cpu_sec: float  # Of one run.
     steps: Array
     failures: Array
     returns: Array
@@ -26,7 +24,7 @@ class Curve:
     @classmethod
     def of(cls, name: str, runs: list[Result]) -> "Curve":
         steps, *rest = np.moveaxis(np.array([run.points for run in runs]), -1, 0)
-        return cls(name, fmean(run.cpu_sec for run in runs), steps[0], *rest)
+        return cls(name, steps[0], *rest)
 
     @property
     def mean(self) -> Array:
@@ -35,12 +33,6 @@ class Curve:
     @property
     def final(self) -> float:
         return float(self.mean[-1])
-
-    def steps_to_hold(self, level: float) -> int | None:
-        """The first checkpoint from which the mean return stays at `level` or above."""
-        worst_to_come = np.minimum.accumulate(self.mean[::-1])[::-1]
-        held = self.steps[worst_to_come >= level]
-        return int(held[0]) if len(held) else None
 
 
 class Standings:
@@ -54,4 +46,3 @@ class Standings:
         self.ours, self.teacher = curves.pop(OURS), curves.pop(TEACHER)
         self.limit = curves.pop(LIMIT, None)
         self.peers = list(curves.values())
-        self.best_peer = max(self.peers, key=lambda peer: peer.final)

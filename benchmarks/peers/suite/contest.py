@@ -12,7 +12,7 @@ from benchmarks.peers.suite.floor import heater_floors
 from benchmarks.peers.suite.gains import TUNABLE
 from benchmarks.peers.suite.residual import Residual, Tuning
 from benchmarks.peers.suite.retuning import Retuning
-from benchmarks.peers.suite.tables import EPISODES, RESIDUALS, RETUNINGS, RUNS, contender
+from benchmarks.peers.suite.tables import EPISODES, PLANTS, RESIDUALS, RETUNINGS, RUNS, contender
 from benchmarks.peers.tuning import Changes, search
 from benchmarks.suite.flying import EVALUATION, seeds_of
 
@@ -29,7 +29,7 @@ def run() -> None:
     runs = {
         (plant, peer, seed): _checkpoints(plant, peer, seed)
         for seed in SEEDS
-        for plant in TUNABLE
+        for plant in PLANTS
         for peer in (*RETUNINGS, *RESIDUALS)
     }
     for episodes in EPISODES:
@@ -80,6 +80,6 @@ def _tuned(plant: str, algorithm: str) -> Tuning:
         {"hold": 1, "lookahead": 4, "discount": 0.9},
         {"memory": True},
         {"decay": 3.0},
-        {"scale": scale * 1.5},
+        {"scale": round(scale * 1.5, 3)},
     )
     return search(Tuning(scale=scale), changes, score)
