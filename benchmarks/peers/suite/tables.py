@@ -24,7 +24,7 @@ class Cell(NamedTuple):
 
     def __str__(self) -> str:
         failures = f" ({self.failures})" if self.failures else ""
-        return figure(self.cost) + "*" * (len(SEEDS) - len(self.costs)) + failures
+        return figure(self.cost) + "†" * (len(SEEDS) - len(self.costs)) + failures
 
 
 def contender(peer: str, episodes: int) -> str:
@@ -36,7 +36,7 @@ def figure(value: float) -> str:
 
 
 def comparison() -> str:
-    """A cell has a star for each seed that is not on file."""
+    """A cell has a dagger for each seed that is not on file."""
     return table([_line(plant, episodes) for plant in PLANTS for episodes in EPISODES])
 
 
