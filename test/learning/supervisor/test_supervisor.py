@@ -1,3 +1,4 @@
+import pickle
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -108,6 +109,12 @@ def test_candidates_that_trail_the_teacher_get_ever_fewer_turns():
     history = supervised(noisy(20.0), 80)
     alone = [knowledge.standing.turn(learning=True) is Turn.TEACHER for knowledge in history]
     assert Judgement.ABANDONED in history[-1].own.judgements and np.mean(alone[30:]) > 0.7
+
+
+def test_what_it_remembers_stops_growing():
+    history = supervised(noisy(10.0), 140, learning=False)
+    early, full, late = (len(pickle.dumps(history[i].standing)) for i in (20, 70, 140))
+    assert early < full == late
 
 
 def with_failures(ours, teachers, episodes, start=None, seed=0):
