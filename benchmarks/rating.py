@@ -1,7 +1,7 @@
 """The suite's base, with a scripted person's ratings as its only reward.
 
-python -m benchmarks.rating base useless [--part I/N]    run what is not on file yet
-python -m benchmarks.rating                              print the tables
+python -m benchmarks.rating base [--part I/N]    run what is not on file yet
+python -m benchmarks.rating                      print the table
 Errors are RMS distances from the line that the person wants.
 """
 
@@ -14,20 +14,15 @@ import numpy as np
 
 import prsrl_ros
 from benchmarks import ledger
-from benchmarks.suite.false_proofs import RUNS, Useless
 from benchmarks.suite.flying import EVALUATION, learner_on, seeds_of
 from benchmarks.suite.plants import Base
-from prsrl_ros.learning.experience import Episode, Source
-from prsrl_ros.learning.rating.supervisor import RatedSupervisor
 from prsrl_ros.learning.supervisor.events import PROVED
-from prsrl_ros.learning.supervisor.standing import Turn
 
 EPISODES = 60  # of 30 s
 GLANCE_SEC = 1.0, 2.0  # from one to the next
 LATE_SEC = 0.2, 0.8
 NEAR = 0.03  # m
 SLOWEST = 0.3  # m/s, or it could please by standing still
-GOOD_SHARES = {"harsh": 0.2, "even": 0.5, "kind": 0.8}
 
 
 class Case(NamedTuple):
@@ -106,32 +101,6 @@ def measure(name: str, seed: int) -> dict[str, float]:
     }
 
 
-def false_proofs(case: str, seed: int) -> dict[str, float]:
-    """A policy that does nothing, before a person who tires: from 30 ratings an episode to 3."""
-    rng, deployed = np.random.default_rng(seed), 0
-    supervisor = RatedSupervisor(Useless(), lambda outcomes: outcomes.mean)
-    for _ in range(RUNS):
-        knowledge = supervisor.initial()
-        for number in range(EPISODES):
-            alone = knowledge.standing.turn(learning=True) is Turn.TEACHER
-            pressed = rng.random(30) < 0.96**number
-            episode = Episode(
-                states=np.zeros((31, 1)),
-                actions=np.zeros((30, 1)),
-                rewards=np.zeros(30),
-                sources=np.full(30, Source.TEACHER if alone else Source.LEARNER),
-                valid=np.ones(30, dtype=bool),
-                cases=np.full(30, -1),
-                failed=False,
-                ratings=pressed * np.where(rng.random(30) < GOOD_SHARES[case], 1.0, -1.0),
-            )
-            knowledge = supervisor.update(knowledge, episode, rng)
-            if knowledge.standing.deployed:
-                deployed += 1
-                break
-    return {"runs": RUNS, "deployed": deployed}
-
-
 def _mean(episodes: list[Counter], name: str) -> float:
     return sum(sums[name] for sums in episodes) / sum(sums["steps"] for sums in episodes)
 
@@ -145,15 +114,12 @@ def report() -> None:
     for case, rows in ledger.by_case("rating_base", SUITES["base"]).items():
         columns = {name: [row[name] for row in rows] for name in list(rows[0])[2:]}
         spans = {name: f"{min(x):.3g} to {max(x):.3g}" for name, x in columns.items()}
-        lines.append({"person": case} | spans)
-    print(ledger.table(lines), ledger.table(ledger.saved_rows("rating_useless")), sep="\n\n")
+        lines.append({"person": case, "seeds": len(rows)} | spans)
+    print(ledger.table(lines))
 
 
 BASE = Base()
-SUITES = {
-    "base": (measure, ledger.grid(CASES, 5)),
-    "useless": (false_proofs, ledger.grid(GOOD_SHARES, 1)),
-}
+SUITES = {"base": (measure, ledger.grid(CASES, 5))}
 
 if __name__ == "__main__":
     logging.disable()

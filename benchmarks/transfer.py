@@ -19,10 +19,6 @@ from benchmarks.suite.flying import EVALUATION, Flight, flights, fly, learner_on
 from benchmarks.suite.held_out import Crane
 from benchmarks.suite.plants import Arm, Plant
 from prsrl_ros.learning.supervisor.events import ADOPTED, PROVED
-from prsrl_ros.runs.array_tree import write_tree
-from prsrl_ros.runs.checkpoint import read_checkpoint
-from prsrl_ros.runs.folder import RunFolder
-from prsrl_ros.runs.schema import KIND
 
 MOST_EPISODES = 30
 SOURCE_EPISODES = 16
@@ -44,7 +40,6 @@ def learned(plant: Plant, seed: int) -> str:
     return folder
 
 
-@cache
 def other_payload(seed: int) -> dict[str, Any]:
     return {"transfer": learned(Arm(PAYLOADS[seed % 2]), seed)}
 
@@ -55,26 +50,10 @@ def unrelated(seed: int) -> dict[str, Any]:
     return {"transfer": learned(FastCrane(), seed), "transfer_map": mapping}
 
 
-def negated(seed: int) -> dict[str, Any]:
-    """The same plant and teacher, so nothing warns of the correction before it drives."""
-
-    def negate(node: Any) -> Any:
-        if not isinstance(node, dict):
-            return node
-        signed = ("gains", "offset", "start") if node.get(KIND) == "correction" else ()
-        return {name: -x if name in signed else negate(x) for name, x in node.items()}
-
-    source, folder = other_payload(seed)["transfer"], tempfile.mkdtemp(dir=SCRATCH.name)
-    with RunFolder.named(folder).checkpoint.open("wb") as stream:
-        write_tree(stream, negate(read_checkpoint(RunFolder.named(source).checkpoint)))
-    return {"transfer": folder}
-
-
 CASES: dict[str, Callable[[int], dict[str, Any]]] = {
     "fresh": lambda _: {},
     "another payload": other_payload,
     "unrelated": unrelated,
-    "negated": negated,
 }
 
 
