@@ -1,7 +1,10 @@
 """The graph as a description for `ros2 launch`."""
 
+import os
+import signal
 import sys
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -141,7 +144,9 @@ class _Supervisor:
     ) -> list[Action]:
         del self._running[node.name]
         actions: list[Action] = []
-        if not (context.is_shutdown or self._stopping):
+        if context.is_shutdown:
+            self._terminate()
+        elif not self._stopping:
             try:
                 if self._graph.on_exit(node, event.returncode) is Exit.RESPAWN:
                     return self._later(RESPAWN_DELAY_SEC, lambda: self._spawn(node))
@@ -166,6 +171,13 @@ class _Supervisor:
         self._stopping = True
         ours = list(self._running.values())
         return [EmitEvent(event=ShutdownProcess(process_matcher=lambda action: action in ours))]
+
+    def _terminate(self) -> None:
+        """At a shutdown, launch may never signal a node that it was starting just then."""
+        for action in self._running.values():
+            if pid := (action.process_details or {}).get("pid"):
+                with suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGTERM)
 
     def _close(self) -> None:
         try:
