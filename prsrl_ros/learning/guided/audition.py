@@ -16,7 +16,6 @@ from prsrl_ros.learning.guided.scales import Scales
 from prsrl_ros.learning.guided.transfer import Carried
 from prsrl_ros.learning.policy import Judgement
 from prsrl_ros.learning.supervisor import events
-from prsrl_ros.learning.supervisor.events import Event
 from prsrl_ros.learning.supervisor.guard import Plan, Rung, Standard
 from prsrl_ros.learning.supervisor.outcome import Comparison, Outcome
 from prsrl_ros.learning.supervisor.standing import Supervised, Tested
@@ -127,8 +126,7 @@ def _dropped(audition: Audition, why: str) -> Supervised:
 
 
 def _told(knowledge: Supervised, kind: str, reason: str) -> Supervised:
-    told = (*knowledge.standing.events, Event(kind, reason))
-    return replace(knowledge, standing=replace(knowledge.standing, events=told))
+    return replace(knowledge, standing=knowledge.standing.told(kind, reason))
 
 
 def _guided(knowledge: Any) -> GuidedKnowledge:

@@ -9,7 +9,6 @@ from prsrl_ros.learning.experience import Episode, Source
 from prsrl_ros.learning.policy import Judgement
 from prsrl_ros.learning.rating.credit import FEWEST_RATINGS, approval
 from prsrl_ros.learning.supervisor import events
-from prsrl_ros.learning.supervisor.events import Event
 from prsrl_ros.learning.supervisor.outcome import Comparison, Outcome
 from prsrl_ros.learning.supervisor.standing import WATCHED_EPISODES, Standing, Supervised, Turn
 from prsrl_ros.learning.supervisor.supervisor import Supervisor
@@ -48,9 +47,8 @@ class RatedSupervisor(Supervisor):
             teacher=standing.teacher[1 - WATCHED_EPISODES :],
             trial=None,
             tries=WATCHED_EPISODES,
-            events=(*standing.events, Event(events.WATCHING, reason)),
         )
-        return replace(after, standing=standing)
+        return replace(after, standing=standing.told(events.WATCHING, reason))
 
     def _is_time(self, standing: Standing) -> bool:
         """Once a person is content, ratings rank no further: the deployed policy then stays."""

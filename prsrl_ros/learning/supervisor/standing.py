@@ -1,7 +1,7 @@
 """What the supervisor knows, and from that, whose turn it is."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
 
@@ -61,6 +61,10 @@ class Standing:
     def halted(self) -> bool:
         """Whether learning waits for the teacher to fail as often as the learner has."""
         return self.debt > MOST_DEBT
+
+    def told(self, kind: str, reason: str) -> "Standing":
+        """With one more event."""
+        return replace(self, events=(*self.events, Event(kind, reason)))
 
     def turn(self, *, learning: bool) -> Turn:
         if learning and self.halted:

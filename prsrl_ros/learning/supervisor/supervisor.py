@@ -116,9 +116,7 @@ class Supervisor:
         if self._learning:
             own = self.improver.update(own, episode, rng, judgement)
             if judgement is Judgement.KEPT and not standing.trial and self._is_time(standing):
-                standing = _told(
-                    standing, events.TESTING, "the next candidate is frozen for a test"
-                )
+                standing = standing.told(events.TESTING, "the next candidate is frozen for a test")
                 trial = Tested(own.policy, explores_first=True)
                 standing = replace(standing, trial=trial, tries=0, trials=standing.trials + 1)
         return Supervised(own, standing)
@@ -201,9 +199,9 @@ def _watched(standing: Standing, outcome: Outcome | None) -> Standing:
     standing = replace(standing, teacher=(*standing.teacher, outcome)[-LONGEST_RECORD:], debt=debt)
     if halted:
         reason = "the teacher fails too"
-        return standing if standing.halted else _told(standing, events.TRYING, reason)
+        return standing if standing.halted else standing.told(events.TRYING, reason)
     if len(standing.teacher) == WATCHED_EPISODES and not standing.trial and not standing.deployed:
-        return _told(standing, events.TRYING, "the teacher has been watched for long enough")
+        return standing.told(events.TRYING, "the teacher has been watched for long enough")
     return standing
 
 
@@ -222,7 +220,7 @@ def _charged(
         judgement = Judgement.ABANDONED
     if standing.halted:
         reason = "the learner has failed more often than the teacher, who drives until it fails too"
-        standing = _told(standing, events.HALTED, reason)
+        standing = standing.told(events.HALTED, reason)
     return standing, judgement
 
 
@@ -253,7 +251,7 @@ def _judged(
     if outcome.failed or _fell_behind(standing, outcome):
         standing = replace(standing, drops=standing.drops + 1)
         reason = "it failed" if outcome.failed else "it did clearly worse than the one before"
-        standing = _told(standing, events.DROPPED, reason)
+        standing = standing.told(events.DROPPED, reason)
         if standing.drops >= _PATIENCE and not outcome.failed:
             standing = replace(
                 standing, kept=(outcome,), drops=0
@@ -263,7 +261,7 @@ def _judged(
         return standing, Judgement.UNCLEAR
 
     kept = (*standing.kept, outcome)[-_KEPT_EPISODES:]
-    standing = _told(standing, events.KEPT, "it kept up with the one before")
+    standing = standing.told(events.KEPT, "it kept up with the one before")
     return replace(standing, kept=kept, drops=0), Judgement.KEPT
 
 
@@ -304,15 +302,13 @@ def _proved(standing: Standing, trial: Tested, grounds: str) -> Standing:
     if standing.deployed and standing.deployed.record and not standing.stale:
         lead, error = Comparison(trial.record, standing.deployed.record).lead
         if lead < -error:
-            return _told(
-                standing, events.UNPROVED, "it beats the teacher, but not the deployed one"
-            )
+            return standing.told(events.UNPROVED, "it beats the teacher, but not the deployed one")
     standing = replace(standing, deployed=trial, doubt=0.0, stale=False)
-    return _told(standing, events.PROVED, grounds)
+    return standing.told(events.PROVED, grounds)
 
 
 def _unproved(standing: Standing, reason: str) -> Standing:
-    return _told(replace(standing, trial=None), events.UNPROVED, reason)
+    return replace(standing, trial=None).told(events.UNPROVED, reason)
 
 
 def _doubted(standing: Standing, outcome: Outcome) -> Standing:
@@ -324,7 +320,7 @@ def _doubted(standing: Standing, outcome: Outcome) -> Standing:
     if not (deployed and deployed.record and teacher):
         return standing
     if outcome.failed and not any(each.failed for each in teacher):
-        standing = _told(standing, events.HANDED_BACK, "it failed, which the teacher never has")
+        standing = standing.told(events.HANDED_BACK, "it failed, which the teacher never has")
         return replace(standing, deployed=None)
     comparison = Comparison([outcome, *deployed.record], teacher)
     (score, *own), theirs = np.split(comparison.fair_scores, [1 + len(deployed.record)])
@@ -335,8 +331,8 @@ def _doubted(standing: Standing, outcome: Outcome) -> Standing:
     if doubt < 1:
         record = deployed.record if doubt else (*deployed.record, outcome)[:LONGEST_RECORD]
         return replace(standing, doubt=doubt, deployed=replace(deployed, record=record))
-    standing = _told(
-        standing, events.HANDED_BACK, "it no longer does clearly better than the teacher"
+    standing = standing.told(
+        events.HANDED_BACK, "it no longer does clearly better than the teacher"
     )
     retrial = Tested(deployed.policy)
     return replace(standing, deployed=None, trial=retrial, trials=1, teacher=(), hearsay=teacher)
@@ -353,7 +349,3 @@ def _with_motion(standing: Standing, episode: Episode) -> Standing:
     return replace(
         standing, motion=motion, balance=Balance.of(motion, episode.actions.shape[1], len(episode))
     )
-
-
-def _told(standing: Standing, kind: str, reason: str) -> Standing:
-    return replace(standing, events=(*standing.events, Event(kind, reason)))
